@@ -1,0 +1,46 @@
+/** What came of talking to an MCP server, as plain data. `tools/` judges it. */
+
+import type { Json, JsonObject } from "../json/value.ts";
+
+export type Evidence =
+  /** A `tools/call` result, whole: `content`, `structuredContent`, `isError`, `resultType`... */
+  | { type: "result"; result: JsonObject }
+  /** The server answered with a JSON-RPC error. */
+  | { type: "jsonrpc_error"; code: number; message: string; data?: Json }
+  /** The MCP endpoint answered with something that is no JSON-RPC reply, whatever the status. */
+  | {
+    type: "http";
+    status: number;
+    /** Names are in lower case. */
+    headers: Record<string, string>;
+    body: string;
+    /** Whether the request carried a session id. Absent where that is not known. */
+    hadSession?: boolean;
+  }
+  /** No answer: the connection failed, dropped or stalled. */
+  | { type: "network"; cause: "unreachable" | "dropped" | "timeout"; message: string }
+  /** The answer was past the size limit, or was no valid MCP. */
+  | { type: "unusable_reply"; message: string };
+
+export interface Exchange {
+  /**
+   * `connect` covers the handshake and the tool list, `call` the `tools/call` request. A failure
+   * while connecting, or an `unreachable` one, proves that the tool did not run.
+   */
+  phase: "connect" | "call";
+  evidence: Evidence;
+}
+
+export interface ToolDefinition {
+  name: string;
+  title?: string;
+  description?: string;
+  inputSchema: JsonObject;
+  outputSchema?: JsonObject;
+  annotations?: {
+    readOnlyHint?: boolean;
+    idempotentHint?: boolean;
+    destructiveHint?: boolean;
+    openWorldHint?: boolean;
+  };
+}
