@@ -1,0 +1,66 @@
+/** The local Supabase: a database, Auth, the Data API, the functions and the console on one port. */
+
+import { createConsole } from "./console.ts";
+import { lockDataFolder, openEmbeddedIn } from "./data-folder.ts";
+import { type Database, openPostgres } from "./database.ts";
+import { createFunctions } from "./functions.ts";
+import { inProcessFetch, route, type Services } from "./gateway.ts";
+import { type Keys, loadKeys } from "./keys.ts";
+import { listen } from "./listen.ts";
+import { readMigrations } from "./migrations.ts";
+import { createSupabaseApi, setUpDatabase } from "./supabase.ts";
+
+export interface StackOptions {
+  port: number;
+  dataFolder: string;
+  /** A Postgres server to use instead of the embedded database. */
+  databaseUrl?: string;
+  /** The functions' settings and secrets. */
+  env: Record<string, string | undefined>;
+  log(line: string): void;
+}
+
+export interface Stack extends AsyncDisposable {
+  url: string;
+  keys: Keys;
+  database: Database;
+}
+
+export async function openStack(options: StackOptions): Promise<Stack> {
+  const { dataFolder, databaseUrl, log } = options;
+  await using resources = new AsyncDisposableStack();
+  resources.use(await lockDataFolder(dataFolder));
+  const keys = await loadKeys(dataFolder);
+
+  // The port is taken before the slow steps, so that a busy one is reported at once, and given up
+  // before the database closes, so that requests in flight can finish.
+  const afterListener = resources.use(new AsyncDisposableStack());
+  const services = Promise.withResolvers<Services>();
+  const { url } = resources.use(
+    listen(options.port, async (request, signal) => route(await services.promise, request, signal)),
+  );
+
+  const database = await (databaseUrl ? openPostgres(databaseUrl) : openEmbeddedIn(dataFolder));
+  afterListener.defer(() => database.close());
+  await setUpDatabase(database, readMigrations());
+
+  const api = createSupabaseApi(database, keys, url);
+  const env = {
+    ...options.env,
+    SUPABASE_URL: url,
+    SUPABASE_PUBLISHABLE_KEYS: JSON.stringify({ default: keys.publishableKey }),
+    SUPABASE_SECRET_KEYS: JSON.stringify({ default: keys.secretKey }),
+  };
+  const runtime = async () =>
+    (await import("../../shared/runtime/runtime.ts"))
+      .createRuntime(env, { storeFetch: inProcessFetch(api), log });
+  services.resolve({
+    api,
+    functions: createFunctions(runtime),
+    consoleFiles: createConsole(dataFolder, { url, publishable_key: keys.publishableKey }),
+    log,
+  });
+
+  const open = resources.move();
+  return { url, keys, database, [Symbol.asyncDispose]: () => open.disposeAsync() };
+}
