@@ -1,0 +1,46 @@
+/** Finds what `unevaluatedProperties` and `unevaluatedItems` are left to judge. */
+
+import type { Json, JsonObject } from "../json/value.ts";
+import type { Evaluator } from "./evaluate.ts";
+import type { SchemaNode } from "./node.ts";
+
+/** The node, and the subschemas whose verdict on this very value counts for it. */
+function applied(root: SchemaNode, value: Json[] | JsonObject, evaluator: Evaluator): SchemaNode[] {
+  const found = new Set([root]);
+  for (const { ref, allOf, anyOf, oneOf, condition, dependentSchemas } of found) {
+    const parts = [ref, ...allOf ?? []];
+    for (const branch of [...anyOf ?? [], ...oneOf ?? []]) {
+      if (evaluator.lax.passes(branch, value)) parts.push(branch);
+    }
+    if (condition && evaluator.strict.passes(condition.test, value)) {
+      parts.push(condition.test, condition.met);
+    } else parts.push(condition?.unmet);
+    dependentSchemas?.forEach((part, key) =>
+      parts.push(Object.hasOwn(value, key) ? part : undefined)
+    );
+    evaluator.budget.spend(4 * parts.length);
+    for (const part of parts) if (part) found.add(part);
+  }
+  return [...found];
+}
+
+/** The keys, or indexes, that no applied subschema speaks of. */
+export function unevaluatedMembers(
+  root: SchemaNode,
+  value: Json[] | JsonObject,
+  evaluator: Evaluator,
+): string[] {
+  const nodes = applied(root, value, evaluator);
+  const covers = (node: SchemaNode, key: string) =>
+    Array.isArray(value)
+      ? node.items || (node !== root && node.unevaluatedItems) ||
+        Number(key) < (node.prefixItems?.length ?? 0) ||
+        (node.contains && evaluator.passes(node.contains.node, value[Number(key)]))
+      : node.additionalProperties || (node !== root && node.unevaluatedProperties) ||
+        node.properties?.has(key) ||
+        node.patternProperties?.some(([pattern]) => pattern.test(key, evaluator.budget));
+  return Object.keys(value).filter((key) => {
+    evaluator.budget.spend(nodes.length);
+    return !nodes.some((node) => covers(node, key));
+  });
+}
