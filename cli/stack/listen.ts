@@ -8,20 +8,39 @@ export interface Listener extends AsyncDisposable {
 
 const GRACE_MS = 2_000;
 
-export function listen(
-  port: number,
-  handle: (request: Request, disconnected: AbortSignal) => Promise<Response>,
-): Listener {
+type Handle = (request: Request, disconnected: AbortSignal) => Promise<Response>;
+
+/** `request.signal` alone will not do: Deno also aborts it after a response that was delivered. */
+async function watchClient(request: Request, handle: Handle): Promise<Response> {
+  const disconnected = new AbortController();
+  const abort = () => disconnected.abort();
+  const forget = () => request.signal.removeEventListener("abort", abort);
+  request.signal.addEventListener("abort", abort);
+  const response = await handle(request, disconnected.signal).finally(forget);
+  if (!response.body || !response.headers.get("content-type")?.includes("event-stream")) {
+    return response;
+  }
+  const reader = response.body.getReader();
+  const events = new ReadableStream({
+    async pull(controller) {
+      const { done, value } = await reader.read();
+      if (done) controller.close();
+      else controller.enqueue(value);
+    },
+    cancel(reason) {
+      abort();
+      return reader.cancel(reason);
+    },
+  });
+  return new Response(events, response);
+}
+
+export function listen(port: number, handle: Handle): Listener {
   let server: Deno.HttpServer<Deno.NetAddr>;
   try {
     server = Deno.serve(
       { hostname: "127.0.0.1", port, onListen() {} },
-      (request, info) => {
-        // `request.signal` will not do: Deno also aborts it after a response that was delivered.
-        const disconnected = new AbortController();
-        info.completed.catch(() => disconnected.abort());
-        return handle(request, disconnected.signal);
-      },
+      (request) => watchClient(request, handle),
     );
   } catch (error) {
     throw new CliError(
