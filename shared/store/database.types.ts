@@ -1,0 +1,740 @@
+export type Json = string | number | boolean | null | { [key: string]: Json | undefined } | Json[];
+
+export type Database = {
+  "public": {
+    Tables: {
+      "mcp_servers": {
+        Row: {
+          "access": string;
+          "created_at": string;
+          "enabled": boolean;
+          "headers": NonNullable<Json>;
+          "name": string;
+          "url": string;
+        };
+        ComputedFields: never;
+        Insert: {
+          "access"?: string;
+          "created_at"?: string;
+          "enabled"?: boolean;
+          "headers"?: NonNullable<Json>;
+          "name": string;
+          "url": string;
+        };
+        Update: {
+          "access"?: string;
+          "created_at"?: string;
+          "enabled"?: boolean;
+          "headers"?: NonNullable<Json>;
+          "name"?: string;
+          "url"?: string;
+        };
+        Relationships: [];
+      };
+      "retry_breakers": {
+        Row: {
+          "created_at": string;
+          "failures": number;
+          "open_until": string | null;
+          "server": string;
+        };
+        ComputedFields: never;
+        Insert: {
+          "created_at"?: string;
+          "failures": number;
+          "open_until"?: string | null;
+          "server": string;
+        };
+        Update: {
+          "created_at"?: string;
+          "failures"?: number;
+          "open_until"?: string | null;
+          "server"?: string;
+        };
+        Relationships: [];
+      };
+      "retry_budget_spends": {
+        Row: {
+          "created_at": string;
+          "id": number;
+          "server": string;
+        };
+        ComputedFields: never;
+        Insert: {
+          "created_at"?: string;
+          "id"?: never;
+          "server": string;
+        };
+        Update: {
+          "created_at"?: string;
+          "id"?: never;
+          "server"?: string;
+        };
+        Relationships: [];
+      };
+      "retry_escalations": {
+        Row: {
+          "action": string | null;
+          "created_at": string;
+          "failure_fingerprint": string | null;
+          "id": string;
+          "message": string;
+          "note": string | null;
+          "options": NonNullable<Json>;
+          "proposal": Json | null;
+          "reason": string;
+          "resolved_at": string | null;
+          "resolved_by": string | null;
+          "run_id": string;
+          "status": string;
+          "user_id": string | null;
+        };
+        ComputedFields: never;
+        Insert: {
+          "action"?: string | null;
+          "created_at"?: string;
+          "failure_fingerprint"?: string | null;
+          "id"?: string;
+          "message": string;
+          "note"?: string | null;
+          "options"?: NonNullable<Json>;
+          "proposal"?: Json | null;
+          "reason": string;
+          "resolved_at"?: string | null;
+          "resolved_by"?: string | null;
+          "run_id": string;
+          "status"?: string;
+          "user_id"?: string | null;
+        };
+        Update: {
+          "action"?: string | null;
+          "created_at"?: string;
+          "failure_fingerprint"?: string | null;
+          "id"?: string;
+          "message"?: string;
+          "note"?: string | null;
+          "options"?: NonNullable<Json>;
+          "proposal"?: Json | null;
+          "reason"?: string;
+          "resolved_at"?: string | null;
+          "resolved_by"?: string | null;
+          "run_id"?: string;
+          "status"?: string;
+          "user_id"?: string | null;
+        };
+        Relationships: [
+          {
+            foreignKeyName: "retry_escalations_run_id_fkey";
+            columns: ["run_id"];
+            isOneToOne: false;
+            referencedRelation: "retry_runs";
+            referencedColumns: ["id"];
+          },
+        ];
+      };
+      "retry_fingerprints": {
+        Row: {
+          "code": string;
+          "created_at": string;
+          "failure_fingerprint": string;
+          "last_seen": string;
+          "message": string;
+          "occurrences": number;
+          "recovered": number;
+          "server": string | null;
+          "tool": string | null;
+        };
+        ComputedFields: never;
+        Insert: {
+          "code": string;
+          "created_at"?: string;
+          "failure_fingerprint": string;
+          "last_seen"?: string;
+          "message": string;
+          "occurrences"?: number;
+          "recovered"?: number;
+          "server"?: string | null;
+          "tool"?: string | null;
+        };
+        Update: {
+          "code"?: string;
+          "created_at"?: string;
+          "failure_fingerprint"?: string;
+          "last_seen"?: string;
+          "message"?: string;
+          "occurrences"?: number;
+          "recovered"?: number;
+          "server"?: string | null;
+          "tool"?: string | null;
+        };
+        Relationships: [];
+      };
+      "retry_idempotency_keys": {
+        Row: {
+          "answer": string | null;
+          "caller": string;
+          "created_at": string;
+          "key": string;
+          "request_fingerprint": string;
+          "run_id": string;
+        };
+        ComputedFields: never;
+        Insert: {
+          "answer"?: string | null;
+          "caller": string;
+          "created_at"?: string;
+          "key": string;
+          "request_fingerprint": string;
+          "run_id": string;
+        };
+        Update: {
+          "answer"?: string | null;
+          "caller"?: string;
+          "created_at"?: string;
+          "key"?: string;
+          "request_fingerprint"?: string;
+          "run_id"?: string;
+        };
+        Relationships: [
+          {
+            foreignKeyName: "retry_idempotency_keys_run_id_fkey";
+            columns: ["run_id"];
+            isOneToOne: false;
+            referencedRelation: "retry_runs";
+            referencedColumns: ["id"];
+          },
+        ];
+      };
+      "retry_logs": {
+        Row: {
+          "attempt": number;
+          "code": string | null;
+          "created_at": string;
+          "decided_by": string | null;
+          "duration_ms": number | null;
+          "error": string | null;
+          "executed": string | null;
+          "failure_fingerprint": string | null;
+          "fixes": NonNullable<Json>;
+          "http_status": number | null;
+          "id": number;
+          "input": Json | null;
+          "mcp_error_code": number | null;
+          "run_id": string;
+          "state_fingerprint": string | null;
+          "user_id": string | null;
+        };
+        ComputedFields: never;
+        Insert: {
+          "attempt": number;
+          "code"?: string | null;
+          "created_at"?: string;
+          "decided_by"?: string | null;
+          "duration_ms"?: number | null;
+          "error"?: string | null;
+          "executed"?: string | null;
+          "failure_fingerprint"?: string | null;
+          "fixes"?: NonNullable<Json>;
+          "http_status"?: number | null;
+          "id"?: never;
+          "input"?: Json | null;
+          "mcp_error_code"?: number | null;
+          "run_id": string;
+          "state_fingerprint"?: string | null;
+          "user_id"?: string | null;
+        };
+        Update: {
+          "attempt"?: number;
+          "code"?: string | null;
+          "created_at"?: string;
+          "decided_by"?: string | null;
+          "duration_ms"?: number | null;
+          "error"?: string | null;
+          "executed"?: string | null;
+          "failure_fingerprint"?: string | null;
+          "fixes"?: NonNullable<Json>;
+          "http_status"?: number | null;
+          "id"?: never;
+          "input"?: Json | null;
+          "mcp_error_code"?: number | null;
+          "run_id"?: string;
+          "state_fingerprint"?: string | null;
+          "user_id"?: string | null;
+        };
+        Relationships: [
+          {
+            foreignKeyName: "retry_logs_run_id_fkey";
+            columns: ["run_id"];
+            isOneToOne: false;
+            referencedRelation: "retry_runs";
+            referencedColumns: ["id"];
+          },
+        ];
+      };
+      "retry_operators": {
+        Row: {
+          "created_at": string;
+          "user_id": string;
+        };
+        ComputedFields: never;
+        Insert: {
+          "created_at"?: string;
+          "user_id": string;
+        };
+        Update: {
+          "created_at"?: string;
+          "user_id"?: string;
+        };
+        Relationships: [];
+      };
+      "retry_policies": {
+        Row: {
+          "created_at": string;
+          "error_envelopes": boolean | null;
+          "id": string;
+          "max_retries": number | null;
+          "mode": string | null;
+          "model_share": number | null;
+          "read_only": boolean | null;
+          "repeatable": boolean | null;
+          "server": string | null;
+          "timeout_ms": number | null;
+          "tool_pattern": string;
+          "validate": boolean | null;
+        };
+        ComputedFields: never;
+        Insert: {
+          "created_at"?: string;
+          "error_envelopes"?: boolean | null;
+          "id"?: string;
+          "max_retries"?: number | null;
+          "mode"?: string | null;
+          "model_share"?: number | null;
+          "read_only"?: boolean | null;
+          "repeatable"?: boolean | null;
+          "server"?: string | null;
+          "timeout_ms"?: number | null;
+          "tool_pattern"?: string;
+          "validate"?: boolean | null;
+        };
+        Update: {
+          "created_at"?: string;
+          "error_envelopes"?: boolean | null;
+          "id"?: string;
+          "max_retries"?: number | null;
+          "mode"?: string | null;
+          "model_share"?: number | null;
+          "read_only"?: boolean | null;
+          "repeatable"?: boolean | null;
+          "server"?: string | null;
+          "timeout_ms"?: number | null;
+          "tool_pattern"?: string;
+          "validate"?: boolean | null;
+        };
+        Relationships: [];
+      };
+      "retry_request_counts": {
+        Row: {
+          "created_at": string;
+          "requests": number;
+          "user_id": string;
+        };
+        ComputedFields: never;
+        Insert: {
+          "created_at"?: string;
+          "requests": number;
+          "user_id": string;
+        };
+        Update: {
+          "created_at"?: string;
+          "requests"?: number;
+          "user_id"?: string;
+        };
+        Relationships: [];
+      };
+      "retry_rules": {
+        Row: {
+          "created_at": string;
+          "enabled": boolean;
+          "from_path": string;
+          "from_value": Json | null;
+          "hits": number;
+          "id": string;
+          "retired_at": string | null;
+          "schema_fingerprint": string | null;
+          "server": string | null;
+          "source": string;
+          "to_path": string | null;
+          "to_value": Json | null;
+          "tool_pattern": string;
+          "user_id": string | null;
+        };
+        ComputedFields: never;
+        Insert: {
+          "created_at"?: string;
+          "enabled"?: boolean;
+          "from_path": string;
+          "from_value"?: Json | null;
+          "hits"?: number;
+          "id"?: string;
+          "retired_at"?: string | null;
+          "schema_fingerprint"?: string | null;
+          "server"?: string | null;
+          "source"?: string;
+          "to_path"?: string | null;
+          "to_value"?: Json | null;
+          "tool_pattern": string;
+          "user_id"?: string | null;
+        };
+        Update: {
+          "created_at"?: string;
+          "enabled"?: boolean;
+          "from_path"?: string;
+          "from_value"?: Json | null;
+          "hits"?: number;
+          "id"?: string;
+          "retired_at"?: string | null;
+          "schema_fingerprint"?: string | null;
+          "server"?: string | null;
+          "source"?: string;
+          "to_path"?: string | null;
+          "to_value"?: Json | null;
+          "tool_pattern"?: string;
+          "user_id"?: string | null;
+        };
+        Relationships: [];
+      };
+      "retry_run_failures": {
+        Row: {
+          "code": string;
+          "created_at": string;
+          "failure_fingerprint": string;
+          "message": string;
+          "recovered": boolean;
+          "run_id": string;
+          "server": string | null;
+          "tool": string | null;
+          "user_id": string | null;
+        };
+        ComputedFields: never;
+        Insert: {
+          "code": string;
+          "created_at"?: string;
+          "failure_fingerprint": string;
+          "message": string;
+          "recovered": boolean;
+          "run_id": string;
+          "server"?: string | null;
+          "tool"?: string | null;
+          "user_id"?: string | null;
+        };
+        Update: {
+          "code"?: string;
+          "created_at"?: string;
+          "failure_fingerprint"?: string;
+          "message"?: string;
+          "recovered"?: boolean;
+          "run_id"?: string;
+          "server"?: string | null;
+          "tool"?: string | null;
+          "user_id"?: string | null;
+        };
+        Relationships: [
+          {
+            foreignKeyName: "retry_run_failures_run_id_fkey";
+            columns: ["run_id"];
+            isOneToOne: false;
+            referencedRelation: "retry_runs";
+            referencedColumns: ["id"];
+          },
+        ];
+      };
+      "retry_run_payloads": {
+        Row: {
+          "created_at": string;
+          "request": string;
+          "run_id": string;
+          "state": string | null;
+        };
+        ComputedFields: never;
+        Insert: {
+          "created_at"?: string;
+          "request": string;
+          "run_id": string;
+          "state"?: string | null;
+        };
+        Update: {
+          "created_at"?: string;
+          "request"?: string;
+          "run_id"?: string;
+          "state"?: string | null;
+        };
+        Relationships: [
+          {
+            foreignKeyName: "retry_run_payloads_run_id_fkey";
+            columns: ["run_id"];
+            isOneToOne: true;
+            referencedRelation: "retry_runs";
+            referencedColumns: ["id"];
+          },
+        ];
+      };
+      "retry_runs": {
+        Row: {
+          "arm": string;
+          "attempts": number;
+          "closed_at": string | null;
+          "code": string | null;
+          "conversation_id": string | null;
+          "created_at": string;
+          "deadline_at": string;
+          "duration_ms": number | null;
+          "error": string | null;
+          "executed": string | null;
+          "id": string;
+          "input": Json | null;
+          "input_tokens": number;
+          "kind": string;
+          "model_calls": number;
+          "output_tokens": number;
+          "parent_run_id": string | null;
+          "repeatable": boolean;
+          "server": string | null;
+          "status": string;
+          "tool": string | null;
+          "user_id": string | null;
+        };
+        ComputedFields: never;
+        Insert: {
+          "arm"?: string;
+          "attempts"?: number;
+          "closed_at"?: string | null;
+          "code"?: string | null;
+          "conversation_id"?: string | null;
+          "created_at"?: string;
+          "deadline_at"?: string;
+          "duration_ms"?: number | null;
+          "error"?: string | null;
+          "executed"?: string | null;
+          "id"?: string;
+          "input"?: Json | null;
+          "input_tokens"?: number;
+          "kind": string;
+          "model_calls"?: number;
+          "output_tokens"?: number;
+          "parent_run_id"?: string | null;
+          "repeatable"?: boolean;
+          "server"?: string | null;
+          "status"?: string;
+          "tool"?: string | null;
+          "user_id"?: string | null;
+        };
+        Update: {
+          "arm"?: string;
+          "attempts"?: number;
+          "closed_at"?: string | null;
+          "code"?: string | null;
+          "conversation_id"?: string | null;
+          "created_at"?: string;
+          "deadline_at"?: string;
+          "duration_ms"?: number | null;
+          "error"?: string | null;
+          "executed"?: string | null;
+          "id"?: string;
+          "input"?: Json | null;
+          "input_tokens"?: number;
+          "kind"?: string;
+          "model_calls"?: number;
+          "output_tokens"?: number;
+          "parent_run_id"?: string | null;
+          "repeatable"?: boolean;
+          "server"?: string | null;
+          "status"?: string;
+          "tool"?: string | null;
+          "user_id"?: string | null;
+        };
+        Relationships: [
+          {
+            foreignKeyName: "retry_runs_parent_run_id_fkey";
+            columns: ["parent_run_id"];
+            isOneToOne: false;
+            referencedRelation: "retry_runs";
+            referencedColumns: ["id"];
+          },
+        ];
+      };
+    };
+    Views: {
+      [_ in never]: never;
+    };
+    Functions: {
+      "retry_add_logs": {
+        Args: {
+          "logs": Json;
+          "run": Omit<
+            Database["public"]["Tables"]["retry_runs"]["Row"],
+            Database["public"]["Tables"]["retry_runs"]["ComputedFields"]
+          >;
+        };
+        Returns: undefined;
+      };
+      "retry_admit": { Args: { "caller": string; "per_minute": number }; Returns: Json };
+      "retry_apply_lessons": {
+        Args: {
+          "lessons": Json;
+          "run": Omit<
+            Database["public"]["Tables"]["retry_runs"]["Row"],
+            Database["public"]["Tables"]["retry_runs"]["ComputedFields"]
+          >;
+        };
+        Returns: undefined;
+      };
+      "retry_caller_id": { Args: { "user_id": string }; Returns: string };
+      "retry_checkpoint_run": { Args: { "progress": string; "state"?: string }; Returns: Json };
+      "retry_claim_escalation": { Args: { "resolution": string }; Returns: string };
+      "retry_claim_key": {
+        Args: { "claimant": string; "claimed": string; "fingerprint": string; "run": string };
+        Returns: Json;
+      };
+      "retry_close_run": { Args: { "answer"?: string; "closing": string }; Returns: undefined };
+      "retry_count_failures": {
+        Args: {
+          "failures": Json;
+          "run": Omit<
+            Database["public"]["Tables"]["retry_runs"]["Row"],
+            Database["public"]["Tables"]["retry_runs"]["ComputedFields"]
+          >;
+        };
+        Returns: undefined;
+      };
+      "retry_has_operator_access": { Args: { "caller": string }; Returns: boolean };
+      "retry_is_operator": { Args: Record<PropertyKey, never>; Returns: boolean };
+      "retry_list_servers": { Args: { "caller"?: string; "per_minute"?: number }; Returns: Json };
+      "retry_note_health": {
+        Args: { "health": string; "open_ms": number; "server_name": string };
+        Returns: undefined;
+      };
+      "retry_open_run": {
+        Args: { "opening": string; "request": string; "state"?: string };
+        Returns: Json;
+      };
+      "retry_pass_breaker": { Args: { "open_ms": number; "server_name": string }; Returns: Json };
+      "retry_server_config": { Args: { "caller": string; "server_name": string }; Returns: Json };
+      "retry_spend_budget": { Args: { "server_name": string }; Returns: boolean };
+      "retry_sweep": { Args: { "retention_days"?: number }; Returns: Json };
+    };
+    Enums: {
+      [_ in never]: never;
+    };
+    CompositeTypes: {
+      [_ in never]: never;
+    };
+  };
+};
+
+type DatabaseWithoutInternals = Omit<Database, "__InternalSupabase">;
+
+type DefaultSchema = DatabaseWithoutInternals[Extract<keyof Database, "public">];
+
+export type Tables<
+  DefaultSchemaTableNameOrOptions extends
+    | keyof (DefaultSchema["Tables"] & DefaultSchema["Views"])
+    | { schema: keyof DatabaseWithoutInternals },
+  TableName extends DefaultSchemaTableNameOrOptions extends {
+    schema: keyof DatabaseWithoutInternals;
+  } ? keyof (
+      & DatabaseWithoutInternals[DefaultSchemaTableNameOrOptions["schema"]]["Tables"]
+      & DatabaseWithoutInternals[DefaultSchemaTableNameOrOptions["schema"]]["Views"]
+    )
+    : never = never,
+> = DefaultSchemaTableNameOrOptions extends { schema: keyof DatabaseWithoutInternals } ? (
+    & DatabaseWithoutInternals[DefaultSchemaTableNameOrOptions["schema"]]["Tables"]
+    & DatabaseWithoutInternals[DefaultSchemaTableNameOrOptions["schema"]]["Views"]
+  )[TableName] extends {
+    Row: infer R;
+  } ? R
+  : never
+  : DefaultSchemaTableNameOrOptions extends keyof (DefaultSchema["Tables"] & DefaultSchema["Views"])
+    ? (DefaultSchema["Tables"] & DefaultSchema["Views"])[DefaultSchemaTableNameOrOptions] extends {
+      Row: infer R;
+    } ? R
+    : never
+  : never;
+
+export type TablesInsert<
+  DefaultSchemaTableNameOrOptions extends
+    | keyof DefaultSchema["Tables"]
+    | { schema: keyof DatabaseWithoutInternals },
+  TableName extends DefaultSchemaTableNameOrOptions extends {
+    schema: keyof DatabaseWithoutInternals;
+  } ? keyof DatabaseWithoutInternals[DefaultSchemaTableNameOrOptions["schema"]]["Tables"]
+    : never = never,
+> = DefaultSchemaTableNameOrOptions extends { schema: keyof DatabaseWithoutInternals }
+  ? DatabaseWithoutInternals[DefaultSchemaTableNameOrOptions["schema"]]["Tables"][TableName] extends
+    {
+      Insert: infer I;
+    } ? I
+  : never
+  : DefaultSchemaTableNameOrOptions extends keyof DefaultSchema["Tables"]
+    ? DefaultSchema["Tables"][DefaultSchemaTableNameOrOptions] extends {
+      Insert: infer I;
+    } ? I
+    : never
+  : never;
+
+export type TablesUpdate<
+  DefaultSchemaTableNameOrOptions extends
+    | keyof DefaultSchema["Tables"]
+    | { schema: keyof DatabaseWithoutInternals },
+  TableName extends DefaultSchemaTableNameOrOptions extends {
+    schema: keyof DatabaseWithoutInternals;
+  } ? keyof DatabaseWithoutInternals[DefaultSchemaTableNameOrOptions["schema"]]["Tables"]
+    : never = never,
+> = DefaultSchemaTableNameOrOptions extends { schema: keyof DatabaseWithoutInternals }
+  ? DatabaseWithoutInternals[DefaultSchemaTableNameOrOptions["schema"]]["Tables"][TableName] extends
+    {
+      Update: infer U;
+    } ? U
+  : never
+  : DefaultSchemaTableNameOrOptions extends keyof DefaultSchema["Tables"]
+    ? DefaultSchema["Tables"][DefaultSchemaTableNameOrOptions] extends {
+      Update: infer U;
+    } ? U
+    : never
+  : never;
+
+export type Enums<
+  DefaultSchemaEnumNameOrOptions extends
+    | keyof DefaultSchema["Enums"]
+    | { schema: keyof DatabaseWithoutInternals },
+  EnumName extends DefaultSchemaEnumNameOrOptions extends {
+    schema: keyof DatabaseWithoutInternals;
+  } ? keyof DatabaseWithoutInternals[DefaultSchemaEnumNameOrOptions["schema"]]["Enums"]
+    : never = never,
+> = DefaultSchemaEnumNameOrOptions extends { schema: keyof DatabaseWithoutInternals }
+  ? DatabaseWithoutInternals[DefaultSchemaEnumNameOrOptions["schema"]]["Enums"][EnumName]
+  : DefaultSchemaEnumNameOrOptions extends keyof DefaultSchema["Enums"]
+    ? DefaultSchema["Enums"][DefaultSchemaEnumNameOrOptions]
+  : never;
+
+export type CompositeTypes<
+  PublicCompositeTypeNameOrOptions extends
+    | keyof DefaultSchema["CompositeTypes"]
+    | { schema: keyof DatabaseWithoutInternals },
+  CompositeTypeName extends PublicCompositeTypeNameOrOptions extends {
+    schema: keyof DatabaseWithoutInternals;
+  } ? keyof DatabaseWithoutInternals[PublicCompositeTypeNameOrOptions["schema"]]["CompositeTypes"]
+    : never = never,
+> = PublicCompositeTypeNameOrOptions extends { schema: keyof DatabaseWithoutInternals }
+  ? DatabaseWithoutInternals[PublicCompositeTypeNameOrOptions["schema"]]["CompositeTypes"][
+    CompositeTypeName
+  ]
+  : PublicCompositeTypeNameOrOptions extends keyof DefaultSchema["CompositeTypes"]
+    ? DefaultSchema["CompositeTypes"][PublicCompositeTypeNameOrOptions]
+  : never;
+
+export const Constants = {
+  "public": {
+    Enums: {},
+  },
+} as const;
