@@ -1,0 +1,113 @@
+/**
+ * From what a server sent to a class, whether the tool ran, and how long to wait.
+ *
+ * Structure is believed before wording, and the endpoint before a tool's text. What nothing
+ * explains is a `tool_failure` that may have run, with low confidence: it is never retried.
+ */
+
+import type { Evidence, Exchange } from "../../mcp/evidence.ts";
+import { judgeEndpoint, readHttpBody } from "./endpoint.ts";
+import { judgeReport } from "./judge.ts";
+import { elicitationText, readResult } from "./result.ts";
+import { clip, quotedRpcCode } from "./text.ts";
+import type { Call, Diagnosis, Failure, FailureCode, Report, Verdict } from "./types.ts";
+import { statedWait } from "./wait.ts";
+
+/** Room for a validator's whole list of issues, which repair reads. */
+const MESSAGE_LIMIT = 8_000;
+
+const ABOUT_THE_CALL: readonly FailureCode[] = ["invalid_arguments", "unknown_tool", "needs_input"];
+
+const NETWORK_REASONS = {
+  unreachable: "The server could not be reached, so nothing was sent.",
+  dropped: "The connection dropped before the server answered.",
+  timeout: "The server did not answer in time.",
+};
+
+export function diagnose({ phase, evidence }: Exchange, call: Call): Diagnosis {
+  const diagnosis = diagnoseEvidence(evidence, call);
+  if (diagnosis.ok || phase === "call") return diagnosis;
+  if (!ABOUT_THE_CALL.includes(diagnosis.code)) return { ...diagnosis, executed: "no" };
+  // No tool name or argument has been sent yet, so neither can be at fault.
+  const reason = "The server refused the handshake or the tool list.";
+  return { ...diagnosis, code: "tool_failure", executed: "no", reason };
+}
+
+function diagnoseEvidence(evidence: Evidence, call: Call): Diagnosis {
+  switch (evidence.type) {
+    case "result": {
+      const reading = readResult(evidence.result, call);
+      if (reading.kind === "success") return { ok: true };
+      if (reading.kind === "error") {
+        return fromReport(judgeReport(reading.report, call), reading.report, call);
+      }
+      const reason = "The tool asked for more input before it would act.";
+      const asked: Verdict = { code: "needs_input", executed: "no", confidence: 1, reason };
+      return failure(asked, reading.question, reading.detail ? { detail: reading.detail } : {});
+    }
+    case "jsonrpc_error": {
+      const { code: rpcCode, message: text, data: detail } = evidence;
+      const report: Report = { carrier: "jsonrpc", text, rpcCode, detail };
+      return fromReport(judgeReport(report, call), report, call);
+    }
+    case "http": {
+      const report = readHttpBody(evidence.body);
+      const judged = fromReport(
+        judgeEndpoint(evidence, report, call),
+        report,
+        call,
+        evidence.headers,
+      );
+      const message = `HTTP ${evidence.status}${judged.message && `: ${judged.message}`}`;
+      return { ...judged, message, httpStatus: evidence.status, transport: evidence.status >= 500 };
+    }
+    case "network": {
+      const executed = evidence.cause === "unreachable" ? "no" : "maybe";
+      const reason = NETWORK_REASONS[evidence.cause];
+      const verdict: Verdict = { code: "transient", executed, confidence: 1, reason };
+      return failure(verdict, evidence.message || reason, { transport: true });
+    }
+    case "unusable_reply": {
+      const reason = "The server answered, but its reply cannot be used.";
+      const verdict: Verdict = { code: "tool_failure", executed: "maybe", confidence: 1, reason };
+      return failure(verdict, evidence.message || reason, {});
+    }
+  }
+}
+
+function fromReport(
+  verdict: Verdict,
+  report: Report,
+  call: Call,
+  headers: Record<string, string> = {},
+): Failure {
+  const waits = ["transient", "rate_limited", "quota"].includes(verdict.code);
+  return failure(verdict, describe(report, verdict), {
+    mcpErrorCode: report.rpcCode ?? quotedRpcCode(report.text),
+    retryAfterMs: waits ? statedWait(verdict.code, headers, report, call) : null,
+    ...(report.detail === undefined ? {} : { detail: report.detail }),
+  });
+}
+
+function describe({ text, rpcCode, detail }: Report, verdict: Verdict): string {
+  if (verdict.code === "needs_input") return elicitationText(detail) ?? text;
+  if (rpcCode === undefined) return text;
+  // SDK v1 servers put the code in the message already.
+  return `MCP Error ${rpcCode}: ${
+    text.replace(new RegExp(`^(?:MCP error ${rpcCode}: ){1,4}`, "i"), "")
+  }`;
+}
+
+function failure(verdict: Verdict, message: string, facts: Partial<Failure>): Failure {
+  return {
+    ok: false,
+    retryAfterMs: null,
+    mcpErrorCode: null,
+    httpStatus: null,
+    sessionLost: false,
+    transport: false,
+    message: clip(message, MESSAGE_LIMIT),
+    ...verdict,
+    ...facts,
+  };
+}

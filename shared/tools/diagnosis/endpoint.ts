@@ -1,0 +1,88 @@
+/** Judges an HTTP answer of the MCP endpoint itself. Its status proves what a tool's text cannot. */
+
+import { isJsonObject } from "../../json/value.ts";
+import type { Evidence } from "../../mcp/evidence.ts";
+import { judgeReport, SESSION_REFUSED } from "./judge.ts";
+import { SESSION_WORDS } from "./signatures/session.ts";
+import { classOfStatus } from "./status.ts";
+import { parseSmallObject, readWording } from "./text.ts";
+import type { Call, FailureCode, Report, Verdict } from "./types.ts";
+
+type HttpEvidence = Extract<Evidence, { type: "http" }>;
+
+/** Statuses that refuse a request unread, and the classes that the body may narrow each to. */
+const REFUSALS: Record<number, readonly FailureCode[]> = {
+  401: ["quota"],
+  403: ["auth", "rate_limited", "quota"],
+  429: ["quota"],
+};
+
+export function readHttpBody(body: string): Report {
+  const start = body.slice(0, 65_536).trim();
+  const text = /^(?:event|id|data):/.test(start)
+    ? /^data: ?(.*)$/m.exec(start)?.[1] ?? start
+    : start;
+  if (text.startsWith("<")) return { carrier: "http", text: visibleText(text) };
+  const detail = parseSmallObject(text);
+  const error = detail?.error;
+  if (isJsonObject(error) && typeof error.message === "string" && typeof error.code === "number") {
+    if (detail?.jsonrpc !== undefined || error.code < 0) {
+      return { carrier: "http", text: error.message, rpcCode: error.code, detail: error.data };
+    }
+  }
+  return { carrier: "http", text, detail };
+}
+
+export function judgeEndpoint(http: HttpEvidence, report: Report, call: Call): Verdict {
+  const { status, headers } = http;
+  const said = judgeReport(report, call);
+  const reason = `The MCP endpoint answered HTTP ${status}.`;
+  const code = classOfStatus(status) ?? "tool_failure";
+
+  // A 5xx may come from anywhere behind the endpoint, so only the bare refusal is believed there.
+  const namesSession = [200, 202, 400, 404, 409, 410, 422].includes(status)
+    ? SESSION_WORDS.test(readWording(report, call).prose)
+    : said.sessionLost && status !== 403 && status !== 429 &&
+      !(status === 401 && (headers["www-authenticate"] || /expired|invalid/i.test(report.text)));
+  if (namesSession) return SESSION_REFUSED;
+  if (
+    status === 404 && http.hadSession && report.rpcCode !== -32601 && said.code !== "unknown_tool"
+  ) {
+    return SESSION_REFUSED;
+  }
+
+  if (status in REFUSALS) {
+    const narrowed = classOfHeaders(status, headers) ??
+      (REFUSALS[status].includes(said.code) ? said.code : code);
+    const why = narrowed === said.code && narrowed !== code ? `${reason} ${said.reason}` : reason;
+    return { code: narrowed, executed: "no", confidence: 0.95, reason: why };
+  }
+  if (code === "transient" || code === "quota") {
+    const refused = status === 503 && "retry-after" in headers;
+    return { code, executed: refused ? "no" : "maybe", confidence: 0.95, reason };
+  }
+  if (said.confidence >= 0.7) {
+    // Only a JSON-RPC reply speaks for the MCP server; any other 5xx may follow the tool's work.
+    const trusted = report.rpcCode !== undefined || status < 500;
+    return trusted ? said : { ...said, executed: "maybe" };
+  }
+  // A bare 400 is about the request as HTTP: no change of arguments is known to help.
+  const fallback = code === "invalid_arguments" ? "tool_failure" : code;
+  return { code: fallback, executed: "maybe", confidence: 0.6, reason };
+}
+
+function classOfHeaders(status: number, headers: Record<string, string>): FailureCode | undefined {
+  if (status !== 403) return undefined;
+  if (/insufficient_scope/.test(headers["www-authenticate"] ?? "")) return "permission";
+  if (headers["x-ratelimit-remaining"] === "0" || "retry-after" in headers) return "rate_limited";
+  return undefined;
+}
+
+function visibleText(html: string): string {
+  return html
+    .replace(/<(script|style)\b[\s\S]*?(?:<\/\1>|$)/gi, " ")
+    .replace(/<[^<>]*>/g, " ")
+    .replace(/\s+/g, " ")
+    .trim()
+    .slice(0, 1_000);
+}

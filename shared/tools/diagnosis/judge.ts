@@ -1,0 +1,92 @@
+/** Judges an error's code and wording. The first judge that recognises it decides. */
+
+import { judgeForeignValidator, judgeRejection, namesParameter } from "./rejection.ts";
+import { DECISIVE, SUGGESTIVE } from "./signatures/causes.ts";
+import { BARE_SESSION_REFUSAL } from "./signatures/session.ts";
+import type { Signature } from "./signatures/signature.ts";
+import { BAD_OUTPUT, OPENING_QUESTION, PARTLY_DONE } from "./signatures/stages.ts";
+import { classOfStatus, upstreamStatus } from "./status.ts";
+import { quotedRpcCode, readWording, type Wording } from "./text.ts";
+import type { Call, Report, Verdict } from "./types.ts";
+
+const INVALID_PARAMS = -32602;
+const INTERNAL_ERROR = -32603;
+const METHOD_NOT_FOUND = -32601;
+const URL_ELICITATION_REQUIRED = -32042;
+
+export const SESSION_REFUSED: Verdict = {
+  code: "transient",
+  executed: "no",
+  confidence: 0.95,
+  reason: "The server no longer knows the session, and refused the request.",
+  sessionLost: true,
+};
+
+export function judgeReport(report: Report, call: Call): Verdict {
+  const wording = readWording(report, call);
+  const rpcCode = report.rpcCode ?? quotedRpcCode(report.text.slice(0, 40));
+  const stage = judgeStage(report, wording) ?? judgeRejection(wording, call);
+  if (stage) return stage;
+
+  const status = upstreamStatus(wording.prose);
+  const verdict = matching(DECISIVE, wording) ?? judgeStatus(status) ??
+    judgeForeignValidator(wording, call) ?? matching(SUGGESTIVE, wording) ??
+    judgeByCode(rpcCode, call);
+  if (verdict.executed !== "maybe" || PARTLY_DONE.test(wording.prose)) return verdict;
+
+  const proven = verdict.code === "invalid_arguments"
+    ? call.failsSchema ||
+      status === undefined && verdict.confidence >= 0.7 &&
+        (rpcCode === INVALID_PARAMS || namesParameter(wording, call))
+    : verdict.code === "unknown_tool" && rpcCode !== null && rpcCode !== INTERNAL_ERROR &&
+      (report.rpcCode !== undefined || !call.listed);
+  return proven ? { ...verdict, executed: "no" } : verdict;
+}
+
+/** Errors that tell how far the call got, whatever else they mention. */
+function judgeStage(report: Report, { lead, prose }: Wording): Verdict | undefined {
+  if (report.rpcCode === URL_ELICITATION_REQUIRED || OPENING_QUESTION.test(lead)) {
+    const reason = "The tool asked for more input before it would act.";
+    return { code: "needs_input", executed: "no", confidence: 0.95, reason };
+  }
+  // What a handler throws arrives as a result or as -32603, and is about a session of its own.
+  const fromTransport = report.carrier === "http" ||
+    report.carrier === "jsonrpc" &&
+      ![INTERNAL_ERROR, INVALID_PARAMS, 0].includes(report.rpcCode ?? 0);
+  if (fromTransport && BARE_SESSION_REFUSAL.test(lead)) return SESSION_REFUSED;
+  if (!/^(?:input validation|invalid arguments)/i.test(lead) && BAD_OUTPUT.test(prose)) {
+    const reason = "The tool ran, and what it produced or received failed validation.";
+    return { code: "tool_failure", executed: "yes", confidence: 0.95, reason };
+  }
+  return undefined;
+}
+
+function matching(signatures: readonly Signature[], { prose }: Wording): Verdict | undefined {
+  const found = signatures.find(({ pattern, unless }) =>
+    pattern.test(prose) && !unless?.test(prose)
+  );
+  if (!found) return undefined;
+  const { code, confidence, reason } = found;
+  return { code, executed: "maybe", confidence, reason };
+}
+
+function judgeStatus(status: number | undefined): Verdict | undefined {
+  const code = status === undefined ? undefined : classOfStatus(status);
+  if (!code) return undefined;
+  const reason = `An API behind the tool answered HTTP ${status}.`;
+  return { code, executed: "maybe", confidence: status === 400 ? 0.7 : 0.9, reason };
+}
+
+function judgeByCode(rpcCode: number | null, call: Call): Verdict {
+  const maybe = (code: Verdict["code"], confidence: number, reason: string): Verdict => (
+    { code, executed: "maybe", confidence, reason }
+  );
+  if (rpcCode === METHOD_NOT_FOUND) {
+    return maybe("unknown_tool", 0.8, "The server answered -32601, method not found.");
+  }
+  if (!call.listed) return maybe("unknown_tool", 0.6, "The tool is not in the server's list.");
+  if (rpcCode === INVALID_PARAMS) {
+    return maybe("invalid_arguments", 0.85, "The server answered -32602, invalid parameters.");
+  }
+  return maybe("tool_failure", 0.4, "The error matches no known cause.");
+}

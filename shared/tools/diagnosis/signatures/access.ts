@@ -1,0 +1,59 @@
+/** Access: `auth` is cured by signing in again, `permission` only by being granted more. */
+
+import { anyOf, type Signature } from "./signature.ts";
+
+/** A page token, a parser's token and a model's tokens are no credentials. */
+const CREDENTIAL =
+  /(?:api[ -]?(?:key|token)|(?:access|secret|license|subscription) key|credentials?|jwt|authori[sz]ation header|client secret|(?<!(?:page|next|pagination|continuation|sync|cursor|unexpected|max|or unexpected) )token(?! (?:limit|count|address|id|symbol|at position|in json)))\b/
+    .source;
+
+export const LACKS_RIGHT: Signature = {
+  code: "permission",
+  pattern: anyOf(
+    /(?:insufficient|missing|lacks?|lacking|requires?|required|needs?|without|not granted) (?:[\w:.<>-]+ ){0,4}(?:scopes?|permissions?|privileges?)\b(?! (?:parameter|argument|field))/,
+    /(?:not|n't) have (?:[\w:.-]+ ){0,3}(?:permissions?|access|rights|privileges?|scopes?)|no permission|scope insufficient/,
+    /not accessible by|not authori[sz]ed to|unauthori[sz]ed (?:operation|to )|must (?:have|be an?) (?:\w+ )?(?:admin|owner)|row[ -]level security/,
+    /restricted resource|not in channel|only (?:\w+ )?(?:admins?|administrators?|owners?) (?:can|may)/,
+  ),
+  unless: /missing (?:required )?(?:parameter|argument|field)/,
+  confidence: 0.9,
+  reason: "The credential is accepted, but lacks a right that this call needs.",
+};
+
+export const AUTH: Signature = {
+  code: "auth",
+  pattern: anyOf(
+    new RegExp(
+      `(?:invalid|missing|expired|revoked|incorrect|bad|wrong|malformed|no|provide an?|requires an?|unable to locate|could not load|failed to refresh)(?: or \\w+)? (?:(?!required (?:param|arg|field))[\\w-]+ ){0,2}${CREDENTIAL}`,
+    ),
+    new RegExp(
+      `${CREDENTIAL} (?:[\\w<>]+ ){0,5}(?:expired|revoked|invalid|not valid|missing|required|not set|not found|not configured|not provided|incorrect|rejected)`,
+    ),
+    /unauthenticated|not (?:authenticated|authed|logged in|signed in)|invalid (?:auth|grant|client|session id)\b|account inactive/,
+    /(?:authentication|authori[sz]ation|auth|login|sign[ -]in) (?:is |has )?(?:required|needed|expired)|(?:authentication|auth|login) (?:failed|error|failure)/,
+    /requires? authentication|re-?authenticat|re-?authori[sz]e|(?:please|must|need to) (?:re-?)?(?:log ?in|sign ?in|authenticate|authori[sz]e)|(?:log|sign) ?in (?:again|first)/,
+    /(?:failed to|could not|unable to|n't) authenticate|(?:invalid|incorrect|wrong) (?:username or )?password|using password: |reconnect your/,
+  ),
+  confidence: 0.9,
+  reason: "A credential is missing, wrong or expired.",
+};
+
+export const PERMISSION: Signature = {
+  code: "permission",
+  pattern: anyOf(
+    /(?:access|permission|command) (?:\S+ ){0,3}denied|forbidden|eacces|eperm\b|erofs|not permitted|permission error|authori[sz]ation failed/,
+    /read[ -]?only (?:mode|transaction|file ?system|database|replica|access|connection)|(?:is|are) read[ -]?only/,
+    /outside (?:of )?(?:the )?(?:\w+ )?(?:allowed|permitted|workspace|sandbox|root|project)|not (?:in|on|within) (?:the )?(?:allow|white)/,
+    /(?:operations?|access|action|command|statements?|quer(?:y|ies)|path|domain|you|user|writes?)(?: \S+)? (?:is |are )?(?:not allowed|disabled|blocked|restricted|prohibited)/,
+    /(?:blocked|denied|disabled|disallowed|rejected) by (?:\S+ ){0,3}(?:policy|admin|user|robots|rule)|only (?:select|read)[^\n]{0,40}(?:allowed|permitted)|protected branch/,
+  ),
+  confidence: 0.85,
+  reason: "The caller is not allowed to do this.",
+};
+
+export const MAY_BE_AUTH: Signature = {
+  code: "auth",
+  pattern: anyOf(/unauthori[sz]ed|not authori[sz]ed|session (?:has )?expired/),
+  confidence: 0.8,
+  reason: "The service did not accept the caller's identity.",
+};

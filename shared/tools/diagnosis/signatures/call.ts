@@ -1,0 +1,59 @@
+/** Faults in what was asked, in a tool's own words. */
+
+import { anyOf, type Signature } from "./signature.ts";
+
+export const NEEDS_CHOICE: Signature = {
+  code: "needs_input",
+  pattern: anyOf(
+    /(?:multiple|several|more than one|\d+) (?:\S+ ){1,6}(?:found|match(?:es|ed)?)\b[^]{0,400}\b(?:specify|choose|select|pick|which|one id|disambiguate|narrow|be more specific|provide)/,
+    /(?:multiple|several|more than one) (?:\S+ ){0,5}(?:found|match(?:es|ed)?)\b|(?:found|match(?:es|ed)) (?:multiple|several|more than one)/,
+    /(?<!column \S{1,40} is |reference \S{1,40} is )ambiguous(?! column)|please (?:clarify|confirm|choose)|which (?:one|\w+ (?:do|did|should|would))/,
+    /(?:confirmation|approval|clarification|elicitation|user input) (?:is )?(?:required|needed)|(?:requires|needs) (?:\w+ )?(?:confirmation|approval|clarification)|needs? more (?:information|details)/,
+  ),
+  confidence: 0.8,
+  reason: "The tool needs a choice or a confirmation before it can go on.",
+};
+
+export const BAD_ARGUMENT: Signature = {
+  code: "invalid_arguments",
+  pattern: anyOf(
+    /(?:invalid|illegal|bad|missing|unknown|unexpected|unrecogni[sz]ed|unsupported) (?:\S+ ){0,3}(?:arguments?|args?|param(?:eter)?s?|inputs?|fields?|propert(?:y|ies))\b/,
+    /required (?:\w+ )?(?:argument|param(?:eter)?|field|property)|(?:is|are) required|field required|: required\b|unrecogni[sz]ed key/,
+    /must (?:not )?(?:be|have|contain|match|include|provide|specify|start with) (?!(?:running|installed|enabled|started|initiali[sz]ed|connected|called|open|configured|set up)\b)/,
+    /should be (?:an?|one of|less|greater|at|defined)\b|expected [^\n]{1,60}(?:received|got|but was|found)|is not of type|is not one of|not a valid|cannot be (?:empty|null|blank)/,
+    /(?:at least|exactly|only) one (?:of|\w+)|mutually exclusive|(?:provide|specify) either|cannot (?:specify|use|provide) both|additional properties/,
+    /cannot unmarshal|could not be converted|cannot deserialize|invalid (?:type|value|enum|format|literal)|unknown variant|(?:valid|allowed) (?:values|options)/,
+  ),
+  confidence: 0.8,
+  reason: "The error says that an argument is missing or has the wrong form.",
+};
+
+export const MAY_BE_BAD_ARGUMENT: Signature = {
+  code: "invalid_arguments",
+  pattern: anyOf(
+    /validation (?:error|failed|exception)|failed validation|bad request|unprocessable|malformed|out of range|too (?:long|short)\b/,
+    /invalid (?!state|response|character|memory|operation)\w|is invalid|not valid|(?:please )?(?:provide|specify) an? |does not match (?:the )?(?:pattern|format)|exceeds (?:the )?max/,
+    /syntax error|(?:failed to|could not|unable to|cannot) parse (?:\w+ )?(?:date|query|filter|expression)/,
+  ),
+  confidence: 0.65,
+  reason: "The error calls something invalid, which may be an argument.",
+};
+
+export const NOT_FOUND: Signature = {
+  code: "not_found",
+  pattern: anyOf(
+    /not ?found|(?:does not|doesn't|do not|did not) exist|no such|enoent|no longer exists|non-?existent/,
+    /(?:could not|couldn't|cannot|can't|unable to|failed to) (?:be )?(?:find|found|locate|resolve to)|(?:has been|was) (?:deleted|removed)/,
+  ),
+  confidence: 0.85,
+  reason: "Something that the call refers to does not exist.",
+};
+
+export const NOTHING_FOUND: Signature = {
+  code: "not_found",
+  pattern: anyOf(
+    /no (?:\S+ ){1,4}(?:found|exists?|match(?:es|ed|ing)?|with (?:the |that )?(?:id|name)|named)\b|unknown (?!error|exception|failure|reason)\w/,
+  ),
+  confidence: 0.7,
+  reason: "The tool found nothing that fits the call.",
+};

@@ -1,0 +1,68 @@
+/** Faults on the server's side: those that pass, and those that will happen again. */
+
+import { anyOf, type Signature } from "./signature.ts";
+
+export const CRASH: Signature = {
+  code: "tool_failure",
+  pattern: anyOf(
+    /cannot (?:read|set|destructure) propert|is not (?:a function|iterable|a constructor|callable|subscriptable|json serializable)|cannot convert undefined/,
+    /(?:reference|attribute|name|key|index|zero division|recursion|unbound local|assertion|not implemented) error\b|has no attribute|division by zero|list index out of range/,
+    /null ?pointer|null reference|nil pointer|object reference not set|panic(?:ked)?\b|segmentation fault|stack overflow|maximum (?:call stack|recursion)|out of memory/,
+    /unsupported operand|circular structure|codec can't|unexpected end of json|unexpected token[^\n]{0,60}json|expecting value: line|unhashable type/,
+  ),
+  unless: anyOf(/(?:api|access|invalid) key error|invalid (?:json|arguments?|param)/),
+  confidence: 0.9,
+  reason: "The tool's own code crashed.",
+};
+
+export const CONFLICT: Signature = {
+  code: "tool_failure",
+  pattern: anyOf(/already exists|duplicate key|unique constraint|eexist|merge conflict/),
+  confidence: 0.8,
+  reason: "The call conflicts with what already exists.",
+};
+
+export const BROKEN_SETUP: Signature = {
+  code: "tool_failure",
+  pattern: anyOf(
+    /command not found|spawn \S+ enoent|cannot find (?:module|package)|no module named|module not found|import error|executable (?:\w+ )?(?:doesn't exist|not found)|not found in \$?path/,
+    /not (?:properly |been )?(?:installed|configured|initiali[sz]ed|implemented)|misconfigur|environment variable|env var|(?:function|binary|library|distribution \S+ is) not found|configuration error/,
+    /certificate (?:verify|has expired|is not)|self[ -]signed cert|unable to (?:get local issuer|verify the first)|no space left|enospc|is not defined/,
+  ),
+  confidence: 0.8,
+  reason: "The server is not set up to run this tool.",
+};
+
+export const OUTAGE: Signature = {
+  code: "transient",
+  pattern: anyOf(
+    /econn(?:reset|refused|aborted)|e(?:socket)?timedout|epipe|eai again|enotfound|e(?:host|net)unreach|ebusy|eagain|und err/,
+    /timed[ -]out|deadline (?:exceeded|expired)|timeout (?:of )?\d+ ?m?s|timeout (?:error|exception|exceeded|expired|after|while|waiting|occurred|reached)|(?:request|read|connect(?:ion)?|gateway|operation|i\/o|socket|statement|lock|wait|navigation|due to|upstream|execution|handshake) time-?out|(?:^|: )timeout\W*$/,
+    /connection (?:\w+ ){0,2}(?:reset|refused|closed|lost|aborted|terminated|dropped|failed|error|failure)|(?:lost|closed the) connection|(?:failed to|could not|unable to|cannot|can't) (?:connect|reach|establish)|connect error/,
+    /socket hang up|broken pipe|fetch failed|failed to fetch\W*$|network (?:error|is unreachable|failure)|(?:server|remote) disconnected|unexpected eof|other side closed|no route to host|name resolution|no such host|net::err (?:connection|network|timed|internet|empty)/,
+    /(?:service|server|temporarily|currently|backend|upstream) (?:is )?(?:temporarily )?unavailable|code ?[=:] ?unavailable|\d+ unavailable|bad gateway|overloaded|no healthy upstream|(?:server|service) is (?:busy|starting|restarting|shutting)|(?:under|for) maintenance|system is (?:starting|shutting)/,
+    /deadlock|database is locked|could not serialize access|too many (?:connections|clients)|context was destroyed|frame (?:was|got) detached|detached frame|interrupted by another navigation|page is navigating/,
+    /(?:mcp[ -]session|session terminated)|transport (?:is )?closed|temporary (?:failure|error)|transient/,
+  ),
+  confidence: 0.85,
+  reason: "The tool met a timeout, a dropped connection or an outage.",
+};
+
+export const REFUSED_BY_TOOL: Signature = {
+  code: "tool_failure",
+  pattern: anyOf(
+    /exit(?:ed with)? (?:code|status)|non-zero exit|command failed|violates \S+ (?:key )?constraint/,
+  ),
+  confidence: 0.75,
+  reason: "The tool ran, and its work failed.",
+};
+
+export const MAY_PASS: Signature = {
+  code: "transient",
+  pattern: anyOf(
+    /(?:try again|retry) (?:later|shortly|in |after \d)|retryable: true|not (?:yet )?ready|still (?:loading|starting|indexing)/,
+  ),
+  unless: anyOf(/(?:not|n't|never) (?:retry|try again)/),
+  confidence: 0.65,
+  reason: "The server suggests trying again later, and names no cause.",
+};

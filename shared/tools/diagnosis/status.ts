@@ -1,0 +1,34 @@
+/** HTTP statuses: what each means, and where one stands in an error's text. */
+
+import type { FailureCode } from "./types.ts";
+
+const CLASSES: [FailureCode, number[]][] = [
+  ["invalid_arguments", [400, 422]],
+  ["auth", [401, 407]],
+  ["quota", [402, 507]],
+  ["permission", [403, 451]],
+  ["not_found", [404, 410]],
+  ["rate_limited", [429]],
+  ["transient", [408, 425, 502, 503, 504, 520, 521, 522, 523, 524, 529]],
+];
+
+/** A number is a status only where the words around it say so: ids and durations hold 503 too. */
+const STATUS_IN_TEXT = [
+  /\b(?:http(?:\/[\d.]+)?|status(?: ?code)?|(?:http|api|client|server) ?(?:error|exception)|error(?: code)?|code|returned|responded(?: with)?|response|failed(?: with)?|received|got)["']?[ :=([#'"-]{1,4}([45]\d\d)(?![\w-]|\.\d| (?:items|rows|results|records|bytes|characters|ms|tokens))/,
+  /(?<![\w.#/-])([45]\d\d)[ :(,-]{1,3}(?:bad request|unauthori[sz]ed|payment required|forbidden|not found|conflict|gone|unprocessable|too many|internal server|bad gateway|service (?:temporarily )?unavailable|gateway time|client error|server error|status code|error\b)/,
+  /(?:^|<url>:? |\berror: )([45]\d\d)(?![\w-]|\.\d| (?:items|rows|results|records|bytes|validation errors))/,
+  /(?:error|failed|request|api|exception) ?[([]([45]\d\d)[)\]]/,
+];
+
+export function classOfStatus(status: number): FailureCode | undefined {
+  return CLASSES.find(([, statuses]) => statuses.includes(status))?.[0];
+}
+
+/** The status that an API behind the tool gave, as told in the tool's error. */
+export function upstreamStatus(prose: string): number | undefined {
+  for (const pattern of STATUS_IN_TEXT) {
+    const match = pattern.exec(prose);
+    if (match) return Number(match[1]);
+  }
+  return undefined;
+}

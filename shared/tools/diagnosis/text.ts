@@ -1,0 +1,121 @@
+/** Turns an error into bounded text that holds the server's words and none of the caller's. */
+
+import { nestsDeeperThan, tryParseJson } from "../../json/parse.ts";
+import { isExactNumber, isJsonObject, type Json, type JsonObject } from "../../json/value.ts";
+import type { Call, Report } from "./types.ts";
+
+/** No pattern sees more than this, which bounds the cost of any reply. */
+const READ_LIMIT = 4_000;
+const PARSE_LIMIT = 65_536;
+const MOST_LEAVES = 200;
+
+/** What SDKs put before an error, none of which says anything about its cause. */
+const WRAPPER =
+  /^\s*(?:MCP error -?\d+:|(?:Mcp|Protocol|Tool|Value)?Error:|<tool_use_error>|Error (?:executing|calling) tool:? ['"]?([\w.:/-]{1,128}?)['"]?:(?=\s)|Tool ['"]?([\w.:/-]{1,128})['"]? execution failed:|Tool execution (?:failed|error):|calling "tools\/call":)\s*/i;
+
+const STACK_FRAME = /^[ \t]+(?:at \S.*|File ".*(?:\n {4}.*){0,2})$/gm;
+
+/** A quoted value after a noun is data. After "returned" or "error" it is an upstream's words. */
+const QUOTED_VALUE =
+  /(?<=^|\w )(?<!\b(?:returned|error|exception|message|says|said|status|reason|response|code|with|limit) )(['"`])[^\n]{0,200}?\1(?!\w)/gi;
+
+/** Keeps both ends, since a traceback names its cause last. */
+export function clip(text: string, limit: number): string {
+  if (text.length <= limit) return text;
+  const tail = Math.floor(limit / 4);
+  return `${text.slice(0, limit - tail - 3)} … ${text.slice(-tail)}`.toWellFormed();
+}
+
+export function parseSmallObject(text: string): JsonObject | undefined {
+  if (text.length > PARSE_LIMIT || !/^\s*\{/.test(text) || nestsDeeperThan(text, 32)) {
+    return undefined;
+  }
+  const parsed = tryParseJson(text);
+  return isJsonObject(parsed) ? parsed : undefined;
+}
+
+/** One `key: value` line for each leaf. Keys of null and false say nothing, and are left out. */
+export function flatten(value: Json | undefined): string {
+  return leaves(value).map(([key, leaf]) => key ? `${key}: ${leaf}` : leaf).join("\n");
+}
+
+function leaves(root: Json | undefined): [key: string, leaf: string][] {
+  const found: [string, string][] = [];
+  let visits = MOST_LEAVES * 5;
+  const visit = (key: string, value: Json | undefined, depth: number): void => {
+    if (value === undefined || value === null || value === false || depth > 8) return;
+    if (typeof value !== "object" || isExactNumber(value)) {
+      const leaf = typeof value === "string" ? clip(value, READ_LIMIT) : JSON.stringify(value);
+      found.push([key.slice(0, 64), leaf]);
+      return;
+    }
+    const names = Array.isArray(value) ? undefined : Object.keys(value);
+    const count = (names ?? value as Json[]).length;
+    for (let index = 0; index < count && visits-- > 0 && found.length < MOST_LEAVES; index++) {
+      if (names) visit(names[index], (value as JsonObject)[names[index]], depth + 1);
+      else visit(key, (value as Json[])[index], depth + 1);
+    }
+  };
+  visit("", root, 0);
+  return found;
+}
+
+export function quotedRpcCode(text: string): number | null {
+  const match = /(?:\berror|\bcode"?)[:= (]{1,3}(-32\d{3})\b/i.exec(text.slice(0, READ_LIMIT));
+  return match ? Number(match[1]) : null;
+}
+
+export interface Wording {
+  /** The message with the SDK's wrappers taken off its front, otherwise as it came. */
+  lead: string;
+  /** The tool that a wrapper named. */
+  wrapperTool?: string;
+  /** The message and its structured detail, without stack frames, URLs or echoed arguments. */
+  own: string;
+  /** `own` in lower case, with quoted values blanked and `snake_case` and `CamelCase` split. */
+  prose: string;
+}
+
+export function readWording(report: Report, call: Call): Wording {
+  const parsed = parseSmallObject(report.text);
+  let lead = clip(mainMessage(parsed) ?? report.text, READ_LIMIT).trim();
+  let wrapperTool: string | undefined;
+  for (let match; (match = WRAPPER.exec(lead));) {
+    wrapperTool ??= match[1] ?? match[2];
+    lead = lead.slice(match[0].length);
+  }
+  const parts = [parsed ? flatten(parsed) : lead, flatten(report.detail)];
+  const whole = clip([...new Set(parts)].join("\n"), READ_LIMIT).replace(STACK_FRAME, "");
+  const own = withoutEchoes(whole, call).replace(/\bhttps?:\/\/[^\s"'<>)]*[^\s"'<>):.,]/g, "<url>");
+  const prose = own
+    .replace(QUOTED_VALUE, "<value>")
+    .replace(/(?<=^|[\s:(])(?:[A-Z]:\\|~?\.{0,2}\/)[\w.@\\/-]+/g, "<path>")
+    .replace(/([a-z])([A-Z])/g, "$1 $2")
+    .replace(/[_ \t*]+/g, " ")
+    .replaceAll("’", "'")
+    .toLowerCase()
+    .trim();
+  return { lead, wrapperTool, own, prose };
+}
+
+function mainMessage(object: JsonObject | undefined): string | undefined {
+  if (!object) return undefined;
+  const inner = isJsonObject(object.error) ? object.error.message : undefined;
+  return [inner, object.message, object.error, object.detail].find((part) =>
+    typeof part === "string"
+  );
+}
+
+/** A search for "rate limit exceeded" that fails must not read as a rate limit. */
+function withoutEchoes(text: string, call: Call): string {
+  const values = leaves(call.arguments).map(([, leaf]) => leaf);
+  // A one-word name such as "search" is also plain English, so only a compound one is taken out.
+  const echoes = [...values, ...(/[_.-]|[a-z][A-Z]/.test(call.tool) ? [call.tool] : [])]
+    .filter((echo) => echo.length >= 4 && /[a-z]/i.test(echo) && text.includes(echo))
+    .sort((a, b) => b.length - a.length);
+  return echoes.reduce((rest, echo) =>
+    rest.replaceAll(echo, (match, at: number) => {
+      const inWord = /\w/.test(rest[at - 1] ?? "") || /\w/.test(rest[at + match.length] ?? "");
+      return inWord ? match : "<…>";
+    }), text);
+}

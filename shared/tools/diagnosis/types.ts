@@ -1,0 +1,73 @@
+import type { Json, JsonObject } from "../../json/value.ts";
+
+export const FAILURE_CODES = [
+  "invalid_arguments",
+  "needs_input",
+  "unknown_tool",
+  "transient",
+  "rate_limited",
+  "auth",
+  "permission",
+  "quota",
+  "not_found",
+  "tool_failure",
+  "circuit_open",
+] as const;
+
+export type FailureCode = (typeof FAILURE_CODES)[number];
+
+/** Whether the tool ran. `no` lets a write be sent again, so it is given only on proof. */
+export type Executed = "no" | "maybe" | "yes";
+
+export type Failure = {
+  ok: false;
+  code: FailureCode;
+  executed: Executed;
+  retryAfterMs: number | null;
+  /** From 0 to 1. Under 0.7 the rules are unsure, and a model is worth asking. */
+  confidence: number;
+  /** The server's own error text, bounded. For `needs_input`, the question. */
+  message: string;
+  /** A sentence: why this class. */
+  reason: string;
+  /** Also set when the code only stands in the error's text. */
+  mcpErrorCode: number | null;
+  /** The MCP endpoint's own status, never that of an API behind the tool. */
+  httpStatus: number | null;
+  /** The next send needs a new handshake. */
+  sessionLost: boolean;
+  /** The endpoint was unreachable, dropped, stalled or answered 5xx. Never a tool's own error. */
+  transport: boolean;
+  /** Structured error data, for repair. */
+  detail?: Json;
+};
+
+export type Diagnosis = { ok: true } | Failure;
+
+/** What the caller knows about the call, beyond the server's answer. */
+export interface Call {
+  tool: string;
+  arguments: JsonObject;
+  /** The tool is in the server's fresh list. */
+  listed: boolean;
+  /** Our own check of these arguments fails too. */
+  failsSchema: boolean;
+  /** When false, a finished result without `isError` is always a success. */
+  errorEnvelopes: boolean;
+  /** Epoch milliseconds, for waits that are stated as a date. */
+  now: number;
+}
+
+/** A judgement, before the facts of the exchange are added to it. */
+export type Verdict =
+  & Pick<Failure, "code" | "executed" | "confidence" | "reason">
+  & Partial<Pick<Failure, "sessionLost">>;
+
+/** An error as a server put it, taken out of whatever carried it. */
+export interface Report {
+  carrier: "jsonrpc" | "result" | "http";
+  text: string;
+  /** The code of a real JSON-RPC error, as opposed to one quoted in the text. */
+  rpcCode?: number;
+  detail?: Json;
+}
