@@ -1,0 +1,64 @@
+/** Reads a JSON body within the limits, and checks its fields. */
+
+import type { z } from "zod";
+import { nestsDeeperThan, parseJson } from "../json/parse.ts";
+import { toPointer } from "../json/pointer.ts";
+import { isJsonObject, type JsonObject } from "../json/value.ts";
+import type { Settings } from "../runtime/settings.ts";
+import { messageOf, Refusal } from "./refusal.ts";
+
+/** Most clients miss an answer that comes while they still send, so some excess is read away. */
+const DRAIN_FACTOR = 8;
+const FAULTS_SHOWN = 5;
+
+async function readText(request: Request, limit: number): Promise<string> {
+  const decoder = new TextDecoder("utf-8", { fatal: true });
+  let text = "";
+  let size = 0;
+  try {
+    for await (const chunk of request.body ?? []) {
+      size += chunk.byteLength;
+      if (size <= limit) text += decoder.decode(chunk, { stream: true });
+      else if (size > limit * DRAIN_FACTOR) break;
+    }
+    if (size <= limit) return text + decoder.decode();
+  } catch (cause) {
+    throw new Refusal("bad_request", "The body is cut off, or is not UTF-8 text.", { cause });
+  }
+  throw new Refusal("too_large", `The body is larger than the limit of ${limit} bytes.`);
+}
+
+/** The body as given: long numbers keep their digits, and no key is dropped. */
+export async function readJsonObject(request: Request, settings: Settings): Promise<JsonObject> {
+  const text = await readText(request, settings.maxBodyBytes);
+  if (text.trim() === "") throw new Refusal("bad_request", "The body is empty; send JSON.");
+  if (nestsDeeperThan(text, settings.maxNesting)) {
+    throw new Refusal(
+      "bad_request",
+      `The body's nesting is deeper than the limit of ${settings.maxNesting} levels.`,
+    );
+  }
+  let body;
+  try {
+    body = parseJson(text);
+  } catch (cause) {
+    throw new Refusal("bad_request", `The body is not valid JSON: ${messageOf(cause)}.`);
+  }
+  if (!isJsonObject(body)) throw new Refusal("bad_request", "The body must be a JSON object.");
+  return body;
+}
+
+/** Checks a request's fields, and refuses with the path of each fault. */
+export function parseFields<Schema extends z.ZodType>(
+  schema: Schema,
+  value: unknown,
+): z.output<Schema> {
+  const parsed = schema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  const { issues } = parsed.error;
+  const faults = issues.slice(0, FAULTS_SHOWN).map(({ path, message }) =>
+    `${toPointer(path.map(String)) || "the body"}: ${message}`.slice(0, 400)
+  );
+  if (issues.length > FAULTS_SHOWN) faults.push(`and ${issues.length - FAULTS_SHOWN} more`);
+  throw new Refusal("bad_request", `Bad request at ${faults.join("; ")}.`);
+}

@@ -1,0 +1,23 @@
+const ALLOWED_HEADERS = "authorization, apikey, content-type, idempotency-key, x-client-info, " +
+  "x-region, x-retry-count, traceparent, tracestate, baggage";
+
+/** The CORS headers for any answer to `request`, a preflight included. */
+export function corsHeaders(request: Request, allowedOrigins: string[]): Record<string, string> {
+  const anyOrigin = allowedOrigins.includes("*");
+  const origin = request.headers.get("origin") ?? "";
+  if (!anyOrigin && !allowedOrigins.includes(origin)) return { vary: "origin" };
+  const granted: Record<string, string> = anyOrigin
+    ? { "access-control-allow-origin": "*" }
+    : { "access-control-allow-origin": origin, vary: "origin" };
+  if (request.method !== "OPTIONS") {
+    return { ...granted, "access-control-expose-headers": "retry-after, idempotent-replayed" };
+  }
+  // Credentials travel in headers, never in cookies, so a client's own extra headers are harmless.
+  const requested = request.headers.get("access-control-request-headers");
+  return {
+    ...granted,
+    "access-control-allow-methods": "GET, POST, OPTIONS",
+    "access-control-allow-headers": [ALLOWED_HEADERS, requested].filter(Boolean).join(", "),
+    "access-control-max-age": "7200",
+  };
+}

@@ -1,0 +1,43 @@
+/** The one error shape. A refusal changes nothing. */
+
+export const REFUSAL_STATUS = {
+  bad_request: 400,
+  unauthenticated: 401,
+  forbidden: 403,
+  unknown_route: 404,
+  unknown_server: 404,
+  unknown_escalation: 404,
+  method_not_allowed: 405,
+  idempotency_conflict: 409,
+  in_progress: 409,
+  already_resolved: 409,
+  too_large: 413,
+  too_many_requests: 429,
+  internal: 500,
+  model_failed: 502,
+  store_unavailable: 503,
+  model_not_configured: 503,
+} as const;
+
+export type RefusalCode = keyof typeof REFUSAL_STATUS;
+
+export class Refusal extends Error {
+  readonly headers: Record<string, string>;
+
+  /** `message` goes to the caller; `cause` only to the log. */
+  constructor(
+    readonly code: RefusalCode,
+    message: string,
+    options: { cause?: unknown; headers?: Record<string, string> } = {},
+  ) {
+    super(message, { cause: options.cause });
+    this.headers = options.headers ?? {};
+  }
+}
+
+export function messageOf(error: unknown): string {
+  if (typeof error === "object" && error !== null && "message" in error) {
+    return String(error.message);
+  }
+  return String(error);
+}

@@ -1,0 +1,53 @@
+/** All that a function takes from the outside, gathered once for each worker. */
+
+import { connectStore, type Store } from "../store/client.ts";
+import { type Clock, systemClock } from "./clock.ts";
+import { type Environment, parseSettings, type Settings } from "./settings.ts";
+
+export type Log = (
+  level: "info" | "warn" | "error",
+  event: string,
+  fields: Record<string, unknown>,
+) => void;
+
+export interface Runtime {
+  settings: Settings;
+  store: Store;
+  /** For MCP servers and the model. */
+  fetch: typeof fetch;
+  clock: Clock;
+  random(): number;
+  log: Log;
+  /** Keeps the worker alive until the work ends, even once the response has gone. */
+  keepAlive(work: Promise<unknown>): void;
+}
+
+export interface RuntimeOverrides {
+  fetch?: typeof fetch;
+  /** For supabase-js. */
+  storeFetch?: typeof fetch;
+  log?: (line: string) => void;
+  clock?: Clock;
+  random?: () => number;
+}
+
+const host = globalThis as { EdgeRuntime?: { waitUntil(work: Promise<unknown>): void } };
+
+export function createRuntime(env: Environment, overrides: RuntimeOverrides = {}): Runtime {
+  const settings = parseSettings(env);
+  const writeLine = overrides.log ?? console.log;
+  const clock = overrides.clock ?? systemClock;
+  return {
+    settings,
+    store: connectStore(settings.supabaseUrl, settings.secretKeys[0], overrides.storeFetch),
+    fetch: overrides.fetch ?? ((input, init) => fetch(input, init)),
+    clock,
+    random: overrides.random ?? Math.random,
+    log: (level, event, fields) =>
+      writeLine(JSON.stringify({ time: new Date(clock.now()), level, event, ...fields })),
+    keepAlive(work) {
+      const settled = work.catch(() => {});
+      host.EdgeRuntime?.waitUntil(settled);
+    },
+  };
+}

@@ -1,0 +1,130 @@
+/** Settings, parsed once from the environment. */
+
+import { z } from "zod";
+import { tryParseJson } from "../json/parse.ts";
+
+export type Environment = Record<string, string | undefined>;
+
+const MEGABYTE = 1024 * 1024;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+const whole = (fallback: number, greatest = LONGEST_TIMER_MS) =>
+  z.coerce.number("expected a whole number").int().min(1).max(greatest).default(fallback);
+
+const jsonRecord = <Value extends z.ZodType>(value: Value) =>
+  z.string().transform((text): unknown => tryParseJson(text))
+    .pipe(z.record(z.string(), value, "expected a JSON object")).optional();
+
+const httpUrl = z.url({ protocol: /^https?$/, error: "expected an http(s) URL" });
+
+const environmentSchema = z.object({
+  SUPABASE_URL: httpUrl,
+  SUPABASE_SECRET_KEYS: jsonRecord(z.string()),
+  SUPABASE_PUBLISHABLE_KEYS: jsonRecord(z.string()),
+  SUPABASE_SERVICE_ROLE_KEY: z.string().optional(),
+  SUPABASE_ANON_KEY: z.string().optional(),
+  OPENAI_API_KEY: z.string().optional(),
+  OPENAI_BASE_URL: httpUrl.optional(),
+  MULLIGAN_MODEL: z.string().default("gpt-6-luna"),
+  MULLIGAN_REPAIR_MODEL: z.string().optional(),
+  MULLIGAN_MODEL_OPTIONS: jsonRecord(z.unknown()),
+  MULLIGAN_SYSTEM_PROMPT: z.string().optional(),
+  MULLIGAN_ALLOWED_ORIGINS: z.string().default("*"),
+  MULLIGAN_MAX_BODY_BYTES: whole(4 * MEGABYTE),
+  MULLIGAN_MAX_NESTING: whole(64, 512),
+  MULLIGAN_MAX_ID_LENGTH: whole(255, 512),
+  MULLIGAN_REQUESTS_PER_MINUTE: whole(600),
+  MULLIGAN_MAX_REPLY_BYTES: whole(16 * MEGABYTE),
+  MULLIGAN_SEND_TIMEOUT_MS: whole(30_000),
+  MULLIGAN_REQUEST_TIMEOUT_MS: whole(120_000),
+  MULLIGAN_MAX_TEMPLATE_ROWS: whole(2_000),
+  MULLIGAN_BACKOFF_MS: whole(250),
+  MULLIGAN_BREAKER_OPEN_MS: whole(30_000),
+  MULLIGAN_TOOL_LIST_TTL_MS: whole(60_000),
+  MULLIGAN_RETENTION_DAYS: whole(30, 36_500),
+});
+
+export interface ModelSettings {
+  apiKey: string | undefined;
+  baseUrl: string | undefined;
+  chatModel: string;
+  repairModel: string;
+  /** Merged into each request. */
+  options: Record<string, unknown>;
+}
+
+export interface Settings {
+  supabaseUrl: string;
+  /** Every key that marks a backend. The first is the one that the functions use themselves. */
+  secretKeys: string[];
+  publishableKeys: string[];
+  /** Null where no model is set. */
+  model: ModelSettings | null;
+  systemPrompt: string | undefined;
+  allowedOrigins: string[];
+  /** The `MCP_*` values that a server's URL and headers may name. */
+  serverSecrets: Map<string, string>;
+  maxBodyBytes: number;
+  maxNesting: number;
+  maxIdLength: number;
+  requestsPerMinute: number;
+  maxReplyBytes: number;
+  sendTimeoutMs: number;
+  requestTimeoutMs: number;
+  maxTemplateRows: number;
+  backoffMs: number;
+  breakerOpenMs: number;
+  toolListTtlMs: number;
+  retentionDays: number;
+}
+
+function keyList(map: Record<string, string> = {}, legacy?: string): string[] {
+  const keys = [map.default, ...Object.values(map), legacy];
+  return [...new Set(keys.filter((key): key is string => Boolean(key)))];
+}
+
+/** Throws an error that names each bad setting, but never its value, which may be a secret. */
+export function parseSettings(environment: Environment): Settings {
+  const given = Object.entries(environment)
+    .flatMap(([name, value]): [string, string][] => value?.trim() ? [[name, value.trim()]] : []);
+  const parsed = environmentSchema.safeParse(Object.fromEntries(given));
+  if (!parsed.success) {
+    const faults = parsed.error.issues.map((issue) => `${issue.path.join(".")}: ${issue.message}`);
+    throw new Error(`Bad setting ${faults.join("; ")}`);
+  }
+  const env = parsed.data;
+  const secretKeys = keyList(env.SUPABASE_SECRET_KEYS, env.SUPABASE_SERVICE_ROLE_KEY);
+  if (secretKeys.length === 0) {
+    throw new Error("Bad setting: set SUPABASE_SECRET_KEYS or SUPABASE_SERVICE_ROLE_KEY");
+  }
+  return {
+    supabaseUrl: env.SUPABASE_URL,
+    secretKeys,
+    publishableKeys: keyList(env.SUPABASE_PUBLISHABLE_KEYS, env.SUPABASE_ANON_KEY),
+    model: env.OPENAI_API_KEY || env.OPENAI_BASE_URL
+      ? {
+        apiKey: env.OPENAI_API_KEY,
+        baseUrl: env.OPENAI_BASE_URL,
+        chatModel: env.MULLIGAN_MODEL,
+        repairModel: env.MULLIGAN_REPAIR_MODEL ?? env.MULLIGAN_MODEL,
+        options: env.MULLIGAN_MODEL_OPTIONS ?? {},
+      }
+      : null,
+    systemPrompt: env.MULLIGAN_SYSTEM_PROMPT,
+    allowedOrigins: env.MULLIGAN_ALLOWED_ORIGINS.split(/[\s,]+/).filter(Boolean)
+      .map((origin) => origin.replace(/\/$/, "").toLowerCase()),
+    serverSecrets: new Map(given.filter(([name]) => name.startsWith("MCP_"))),
+    maxBodyBytes: env.MULLIGAN_MAX_BODY_BYTES,
+    maxNesting: env.MULLIGAN_MAX_NESTING,
+    maxIdLength: env.MULLIGAN_MAX_ID_LENGTH,
+    requestsPerMinute: env.MULLIGAN_REQUESTS_PER_MINUTE,
+    maxReplyBytes: env.MULLIGAN_MAX_REPLY_BYTES,
+    sendTimeoutMs: env.MULLIGAN_SEND_TIMEOUT_MS,
+    requestTimeoutMs: env.MULLIGAN_REQUEST_TIMEOUT_MS,
+    maxTemplateRows: env.MULLIGAN_MAX_TEMPLATE_ROWS,
+    backoffMs: env.MULLIGAN_BACKOFF_MS,
+    breakerOpenMs: env.MULLIGAN_BREAKER_OPEN_MS,
+    toolListTtlMs: env.MULLIGAN_TOOL_LIST_TTL_MS,
+    retentionDays: env.MULLIGAN_RETENTION_DAYS,
+  };
+}

@@ -1,0 +1,96 @@
+/** A run's attempts, failures and escalation as the rows that log them, secrets masked. */
+
+import { maskValues } from "../json/mask.ts";
+import type { Json } from "../json/value.ts";
+import { stateFingerprint } from "../loop/fingerprint.ts";
+import type { Fix } from "../loop/fix.ts";
+import type { Database } from "./database.types.ts";
+import { loggable, loggableText, wellFormed } from "./loggable.ts";
+
+type Tables = Database["public"]["Tables"];
+/** Some of a table's columns. Its `jsonb` ones may hold numbers that a double cannot. */
+export type Row<Table extends keyof Tables> = { [Column in keyof Tables[Table]["Row"]]?: Json };
+
+export type RunKind = "tool_call" | "classification" | "template";
+export type Executed = "no" | "maybe" | "yes";
+
+export interface FailureRecord {
+  code: string;
+  error: string;
+  /** The error with its ids and values masked, so that one kind of failure has one text. */
+  pattern: string;
+  decidedBy?: "rules" | "model";
+  mcpErrorCode?: number | null;
+  httpStatus?: number | null;
+}
+
+export interface AttemptRecord {
+  number: number;
+  input: Json;
+  fingerprint: string;
+  fixes: Fix[];
+  durationMs: number;
+  failure: FailureRecord | null;
+  executed?: Executed;
+}
+
+/** What the rows of one run have in common. */
+export interface RowScope {
+  kind: RunKind;
+  server?: string;
+  tool?: string;
+  /** Values from the input that errors and descriptions must not echo into the log. */
+  secrets(): string[];
+}
+
+const MOST_FIXES = 200;
+const LONGEST_PATTERN = 500;
+const INTEGER_LIMIT = 2 ** 31;
+
+export function logText(scope: RowScope, text: string, longest?: number): string {
+  return loggableText(maskValues(text, scope.secrets()), longest);
+}
+
+/** A server may send any number as a code, and one that Postgres refuses would lose the row. */
+function integerOrNull(value: number | null = null): number | null {
+  return Number.isInteger(value) && Math.abs(value ?? 0) < INTEGER_LIMIT ? value : null;
+}
+
+export function failureFingerprint(scope: RowScope, failure: FailureRecord): Promise<string> {
+  return stateFingerprint([scope.kind, scope.server, scope.tool, failure.code, failure.pattern]);
+}
+
+export async function failureRow(
+  scope: RowScope,
+  failure: FailureRecord,
+): Promise<Row<"retry_run_failures">> {
+  return {
+    failure_fingerprint: await failureFingerprint(scope, failure),
+    code: failure.code,
+    message: logText(scope, failure.pattern, LONGEST_PATTERN),
+  };
+}
+
+export async function logRow(scope: RowScope, attempt: AttemptRecord): Promise<Row<"retry_logs">> {
+  const { failure } = attempt;
+  return {
+    attempt: attempt.number,
+    input: loggable(attempt.input),
+    state_fingerprint: attempt.fingerprint,
+    executed: attempt.executed,
+    decided_by: failure?.decidedBy ?? "rules",
+    duration_ms: Math.round(attempt.durationMs),
+    fixes: attempt.fixes.slice(0, MOST_FIXES).map((fix) => ({
+      ...fix,
+      path: wellFormed(fix.path.slice(0, LONGEST_PATTERN)),
+      description: logText(scope, fix.description, LONGEST_PATTERN),
+    })),
+    ...failure && {
+      failure_fingerprint: await failureFingerprint(scope, failure),
+      code: failure.code,
+      error: logText(scope, failure.error),
+      mcp_error_code: integerOrNull(failure.mcpErrorCode),
+      http_status: integerOrNull(failure.httpStatus),
+    },
+  };
+}

@@ -1,0 +1,217 @@
+/** Opens, checkpoints and closes runs. Each is one round trip. */
+
+import type { Json } from "../json/value.ts";
+import type { EscalationReason } from "../loop/loop.ts";
+import { callFunction, type Store } from "./client.ts";
+import { loggable, wellFormed } from "./loggable.ts";
+import { type Refused, throwIfRefused } from "./refusals.ts";
+import {
+  type AttemptRecord,
+  type Executed,
+  failureFingerprint,
+  type FailureRecord,
+  failureRow,
+  logRow,
+  logText,
+  type Row,
+  type RowScope,
+} from "./rows.ts";
+import type { RuleRecord, ServerConfig } from "./servers.ts";
+
+export const ACTIONS = [
+  "manual_fix",
+  "correct_source",
+  "skip_problematic",
+  "resend",
+  "accept",
+  "abort",
+] as const;
+export type Action = typeof ACTIONS[number];
+
+export type EscalationSummary = { id: string; reason: EscalationReason; options: Action[] };
+
+export interface Resolution {
+  escalationId: string;
+  action: Action;
+  note?: string;
+  /** Null for a backend. */
+  resolvedBy: string | null;
+}
+
+export interface Usage {
+  modelCalls: number;
+  inputTokens: number;
+  outputTokens: number;
+}
+
+/** What an attempt showed of its server. `untested` hands back an unused probe. */
+export type Health = "up" | "down" | "untested";
+
+export interface Lessons {
+  used: string[];
+  retired: string[];
+  learned: Omit<RuleRecord, "id" | "source">[];
+  /** Whom the learned rules serve; null for a backend. */
+  teacher: string | null;
+}
+
+export interface StoredRun extends RowScope {
+  id: string;
+  breakerOpenMs: number;
+}
+
+export interface Opening {
+  userId: string | null;
+  conversationId?: string;
+  /** All that resuming needs; kept whole. */
+  request: Json;
+  /** What the log shows as the run's input. */
+  input: Json;
+  /** The first state to be checked, where it differs from the request's. */
+  state?: Json;
+  repeatable?: boolean;
+  timeLeftMs: number;
+  /** Absent where the request has been counted already. */
+  perMinute?: number;
+  idempotency?: { key: string; fingerprint: string };
+  resolves?: Resolution;
+}
+
+export type BreakerVerdict = { probe?: true; wait_ms?: number };
+export type Abandoned = {
+  run_id: string;
+  attempts: number;
+  message: string;
+  escalation: EscalationSummary;
+};
+export type Opened =
+  | { config?: ServerConfig; breaker?: BreakerVerdict }
+  | { replay: string }
+  | { abandoned: Abandoned };
+
+export interface Progress {
+  attemptCount: number;
+  /** Those not yet stored. */
+  attempts: AttemptRecord[];
+  state?: Json;
+  repeatable?: boolean;
+  health?: Health;
+  spendsBudget?: boolean;
+}
+
+export type Halt = { halt: "circuit_open" | "budget" | "swept" | "store"; wait_ms?: number };
+
+export interface Closing {
+  status: "succeeded" | "recovered" | "failed" | "escalated";
+  code: string | null;
+  error: string | null;
+  executed?: Executed;
+  attemptCount: number;
+  /** Those not yet stored. */
+  attempts: AttemptRecord[];
+  /** All that the run met, the last one last. */
+  failures: FailureRecord[];
+  arm: "rules" | "model";
+  usage: Usage;
+  durationMs: number;
+  escalation: EscalationSummary | null;
+  proposal?: Json;
+  health?: Health;
+  lessons?: Lessons;
+  /** Kept for replay under the run's idempotency key. */
+  answer?: unknown;
+}
+
+export function resolutionRow(resolution: Resolution): Row<"retry_escalations"> {
+  return {
+    id: resolution.escalationId,
+    action: resolution.action,
+    note: resolution.note === undefined ? null : wellFormed(resolution.note),
+    resolved_by: resolution.resolvedBy,
+  };
+}
+
+export async function openRun(store: Store, run: StoredRun, opening: Opening): Promise<Opened> {
+  const row: Row<"retry_runs"> = {
+    id: run.id,
+    user_id: opening.userId,
+    kind: run.kind,
+    conversation_id: opening.conversationId,
+    server: run.server,
+    tool: run.tool,
+    input: loggable(opening.input),
+    repeatable: opening.repeatable ?? false,
+  };
+  const opened = await callFunction<Opened | Refused>(store, "retry_open_run", {
+    opening: JSON.stringify({
+      run: row,
+      time_left_ms: Math.ceil(opening.timeLeftMs),
+      per_minute: opening.perMinute,
+      key: opening.idempotency?.key,
+      request_fingerprint: opening.idempotency?.fingerprint,
+      resolution: opening.resolves && resolutionRow(opening.resolves),
+      breaker_open_ms: run.breakerOpenMs,
+    }),
+    request: JSON.stringify(opening.request),
+    state: JSON.stringify(opening.state),
+  });
+  throwIfRefused<Opened>(opened, run.server);
+  return opened;
+}
+
+export async function checkpointRun(
+  store: Store,
+  run: StoredRun,
+  progress: Progress,
+): Promise<Halt | null> {
+  const verdict = await callFunction<Partial<Halt>>(store, "retry_checkpoint_run", {
+    progress: JSON.stringify({
+      run_id: run.id,
+      attempts: progress.attemptCount,
+      logs: await Promise.all(progress.attempts.map((attempt) => logRow(run, attempt))),
+      repeatable: progress.repeatable,
+      health: progress.health,
+      spends_budget: progress.spendsBudget,
+      breaker_open_ms: run.breakerOpenMs,
+    }),
+    state: JSON.stringify(progress.state),
+  });
+  return verdict.halt ? { halt: verdict.halt, wait_ms: verdict.wait_ms } : null;
+}
+
+export async function closeRun(store: Store, run: StoredRun, closing: Closing): Promise<void> {
+  const error = closing.error === null ? null : logText(run, closing.error);
+  const lastFailure = closing.failures.at(-1);
+  const row: Row<"retry_runs"> = {
+    id: run.id,
+    tool: run.tool,
+    status: closing.status,
+    code: closing.code,
+    error,
+    executed: closing.executed,
+    attempts: closing.attemptCount,
+    arm: closing.arm,
+    model_calls: closing.usage.modelCalls,
+    input_tokens: closing.usage.inputTokens,
+    output_tokens: closing.usage.outputTokens,
+    duration_ms: Math.round(closing.durationMs),
+  };
+  const escalation: Row<"retry_escalations"> | null = closing.escalation && {
+    ...closing.escalation,
+    message: error,
+    failure_fingerprint: lastFailure && await failureFingerprint(run, lastFailure),
+    proposal: loggable(closing.proposal ?? null),
+  };
+  await callFunction(store, "retry_close_run", {
+    closing: JSON.stringify({
+      run: row,
+      logs: await Promise.all(closing.attempts.map((attempt) => logRow(run, attempt))),
+      failures: await Promise.all(closing.failures.map((failure) => failureRow(run, failure))),
+      escalation,
+      health: closing.health,
+      lessons: closing.lessons,
+      breaker_open_ms: run.breakerOpenMs,
+    }),
+    answer: JSON.stringify(closing.answer),
+  });
+}
