@@ -491,6 +491,7 @@ export type Database = {
           "duration_ms": number | null;
           "error": string | null;
           "executed": string | null;
+          "hour": string;
           "id": string;
           "input": Json | null;
           "input_tokens": number;
@@ -516,6 +517,7 @@ export type Database = {
           "duration_ms"?: number | null;
           "error"?: string | null;
           "executed"?: string | null;
+          "hour"?: never;
           "id"?: string;
           "input"?: Json | null;
           "input_tokens"?: number;
@@ -540,6 +542,7 @@ export type Database = {
           "duration_ms"?: number | null;
           "error"?: string | null;
           "executed"?: string | null;
+          "hour"?: never;
           "id"?: string;
           "input"?: Json | null;
           "input_tokens"?: number;
@@ -565,7 +568,119 @@ export type Database = {
       };
     };
     Views: {
-      [_ in never]: never;
+      "retry_arm_stats": {
+        Row: {
+          "arm": string | null;
+          "input_tokens": number | null;
+          "model_calls": number | null;
+          "output_tokens": number | null;
+          "p50_ms": number | null;
+          "p95_ms": number | null;
+          "recovered": number | null;
+          "recovery_rate": number | null;
+          "runs": number | null;
+          "troubled": number | null;
+        };
+        ComputedFields: never;
+        Relationships: [];
+      };
+      "retry_escalation_groups": {
+        Row: {
+          "failure_fingerprint": string | null;
+          "kind": string;
+          "may_have_run": boolean | null;
+          "message": string | null;
+          "newest_at": string | null;
+          "oldest_at": string | null;
+          "reason": string;
+          "server": string | null;
+          "tool": string | null;
+          "users_hit": number | null;
+          "waiting": number | null;
+        };
+        ComputedFields: never;
+        Relationships: [];
+      };
+      "retry_fix_stats": {
+        Row: {
+          "fixed_by": string | null;
+          "fixes": number | null;
+          "input_tokens": number | null;
+          "lossy": number | null;
+          "model_calls": number | null;
+          "output_tokens": number | null;
+          "recovered": number | null;
+          "rule": string | null;
+          "runs": number | null;
+        };
+        ComputedFields: never;
+        Relationships: [];
+      };
+      "retry_open_escalations": {
+        Row: {
+          "attempts": number;
+          "code": string | null;
+          "conversation_id": string | null;
+          "created_at": string;
+          "executed": string | null;
+          "failure_fingerprint": string | null;
+          "id": string;
+          "input": Json | null;
+          "kind": string;
+          "may_have_run": boolean | null;
+          "message": string;
+          "options": NonNullable<Json>;
+          "proposal": Json | null;
+          "reason": string;
+          "run_id": string;
+          "server": string | null;
+          "tool": string | null;
+          "user_id": string | null;
+        };
+        ComputedFields: never;
+        Relationships: [
+          {
+            foreignKeyName: "retry_escalations_run_id_fkey";
+            columns: ["run_id"];
+            isOneToOne: false;
+            referencedRelation: "retry_runs";
+            referencedColumns: ["id"];
+          },
+        ];
+      };
+      "retry_tool_stats": {
+        Row: {
+          "calls": number | null;
+          "escalated": number | null;
+          "failed": number | null;
+          "hour": string;
+          "kind": string;
+          "p50_ms": number | null;
+          "p95_ms": number | null;
+          "recovered": number | null;
+          "server": string | null;
+          "succeeded": number | null;
+          "tool": string | null;
+        };
+        ComputedFields: never;
+        Relationships: [];
+      };
+      "retry_top_failures": {
+        Row: {
+          "code": string | null;
+          "failure_fingerprint": string | null;
+          "last_seen": string | null;
+          "message": string | null;
+          "recent_count": number | null;
+          "recovered": number | null;
+          "recovery_rate": number | null;
+          "server": string | null;
+          "tool": string | null;
+          "users_hit": number | null;
+        };
+        ComputedFields: never;
+        Relationships: [];
+      };
     };
     Functions: {
       "retry_add_logs": {
@@ -589,6 +704,21 @@ export type Database = {
         };
         Returns: undefined;
       };
+      "retry_arm_stats_since": {
+        Args: { "since": string };
+        Returns: {
+          "arm": string;
+          "input_tokens": number;
+          "model_calls": number;
+          "output_tokens": number;
+          "p50_ms": number;
+          "p95_ms": number;
+          "recovered": number;
+          "recovery_rate": number;
+          "runs": number;
+          "troubled": number;
+        }[];
+      };
       "retry_caller_id": { Args: { "user_id": string }; Returns: string };
       "retry_checkpoint_run": { Args: { "progress": string; "state"?: string }; Returns: Json };
       "retry_claim_escalation": { Args: { "resolution": string }; Returns: string };
@@ -607,6 +737,20 @@ export type Database = {
         };
         Returns: undefined;
       };
+      "retry_fix_stats_since": {
+        Args: { "since": string };
+        Returns: {
+          "fixed_by": string;
+          "fixes": number;
+          "input_tokens": number;
+          "lossy": number;
+          "model_calls": number;
+          "output_tokens": number;
+          "recovered": number;
+          "rule": string;
+          "runs": number;
+        }[];
+      };
       "retry_has_operator_access": { Args: { "caller": string }; Returns: boolean };
       "retry_is_operator": { Args: Record<PropertyKey, never>; Returns: boolean };
       "retry_list_servers": { Args: { "caller"?: string; "per_minute"?: number }; Returns: Json };
@@ -618,10 +762,50 @@ export type Database = {
         Args: { "opening": string; "request": string; "state"?: string };
         Returns: Json;
       };
+      "retry_outcomes_since": {
+        Args: { "since": string; "step_minutes": number };
+        Returns: {
+          "escalated": number;
+          "failed": number;
+          "recovered": number;
+          "starts_at": string;
+          "succeeded": number;
+        }[];
+      };
       "retry_pass_breaker": { Args: { "open_ms": number; "server_name": string }; Returns: Json };
       "retry_server_config": { Args: { "caller": string; "server_name": string }; Returns: Json };
       "retry_spend_budget": { Args: { "server_name": string }; Returns: boolean };
       "retry_sweep": { Args: { "retention_days"?: number }; Returns: Json };
+      "retry_tool_stats_since": {
+        Args: { "since": string };
+        Returns: {
+          "calls": number;
+          "escalated": number;
+          "failed": number;
+          "kind": string;
+          "p50_ms": number;
+          "p95_ms": number;
+          "recovered": number;
+          "server": string;
+          "succeeded": number;
+          "tool": string;
+        }[];
+      };
+      "retry_top_failures_since": {
+        Args: { "since": string };
+        Returns: {
+          "code": string;
+          "failure_fingerprint": string;
+          "last_seen": string;
+          "message": string;
+          "recent_count": number;
+          "recovered": number;
+          "recovery_rate": number;
+          "server": string;
+          "tool": string;
+          "users_hit": number;
+        }[];
+      };
     };
     Enums: {
       [_ in never]: never;
