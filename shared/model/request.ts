@@ -1,0 +1,103 @@
+/** The Chat Completions body, and how it bends to a server that refuses part of it. */
+
+import type { ModelSettings } from "../runtime/settings.ts";
+import type { ModelMessage, ModelRequest, ModelToolCall } from "./types.ts";
+
+export type Body = Record<string, unknown>;
+
+export function wireToolCall(call: ModelToolCall): Body {
+  return {
+    id: call.id,
+    type: "function",
+    function: { name: call.name, arguments: call.arguments },
+    extra_content: call.extra,
+  };
+}
+
+export function wireMessage(message: ModelMessage): Body {
+  if (message.role === "tool") {
+    return { role: "tool", tool_call_id: message.toolCallId, content: message.content };
+  }
+  if (message.role !== "assistant" || !message.toolCalls?.length) {
+    return { role: message.role, content: message.content };
+  }
+  const tool_calls = message.toolCalls.map(wireToolCall);
+  return { role: "assistant", content: message.content || null, tool_calls };
+}
+
+/** Half a surrogate pair makes OpenAI and llama.cpp refuse the whole request. */
+function wellFormed(message: ModelMessage): ModelMessage {
+  const { content } = message;
+  return typeof content === "string" ? { ...message, content: content.toWellFormed() } : message;
+}
+
+export interface Adaptation {
+  /** Whether a server's complaint about this body calls for the change. */
+  fits(complaint: string, body: Body): boolean;
+  apply(body: Body): Body;
+}
+
+const drop = (key: string, named: RegExp): Adaptation => ({
+  fits: (complaint, body) => body[key] !== undefined && named.test(complaint),
+  apply: (body) => ({ ...body, [key]: undefined }),
+});
+
+const rename = (from: string, to: string): Adaptation => ({
+  fits: (complaint, body) =>
+    body[from] !== undefined && complaint.includes(from) &&
+    /unsupported|not supported|unrecognized|unknown|extra/i.test(complaint),
+  apply: (body) => ({ ...body, [from]: undefined, [to]: body[from] ?? body[to] }),
+});
+
+export const ADAPTATIONS: Adaptation[] = [
+  rename("max_tokens", "max_completion_tokens"),
+  rename("max_completion_tokens", "max_tokens"),
+  drop("response_format", /response_format|json_object|json mode/i),
+  drop("stream_options", /stream_options|include_usage/),
+  drop("tool_choice", /tool_choice/),
+  drop("reasoning_effort", /reasoning.effort/i),
+  {
+    fits: (complaint, body) =>
+      body.tools !== undefined && body.reasoning_effort === undefined &&
+      /reasoning.effort/i.test(complaint),
+    apply: (body) => ({ ...body, reasoning_effort: "none" }),
+  },
+];
+
+export function modelName(settings: ModelSettings, request: ModelRequest): string {
+  return request.purpose === "chat" ? settings.chatModel : settings.repairModel;
+}
+
+/** What Mulligan chooses by itself, and so may adapt. */
+export function defaultBody(settings: ModelSettings, request: ModelRequest): Body {
+  const model = modelName(settings, request);
+  const tools = request.tools?.length ? request.tools : undefined;
+  // OpenAI has dropped the older name, and Ollama knows no other.
+  const cap = settings.baseUrl ? "max_tokens" : "max_completion_tokens";
+  const isCapped = "max_tokens" in settings.options || "max_completion_tokens" in settings.options;
+  return {
+    model,
+    messages: request.messages.map(wellFormed).map(wireMessage),
+    tools: tools?.map((tool) => ({ type: "function", function: tool })),
+    tool_choice: tools && request.toolChoice,
+    // On Chat Completions, Luna takes function tools only with its reasoning off.
+    reasoning_effort: /gpt-[\d.]+-luna/.test(model) ? "none" : undefined,
+    response_format: request.json ? { type: "json_object" } : undefined,
+    [cap]: isCapped ? undefined : request.maxTokens,
+    stream: request.onText ? true : undefined,
+    stream_options: request.onText && { include_usage: true },
+  };
+}
+
+const NEEDS_TOOLS = ["tool_choice", "parallel_tool_calls"];
+
+/** Lays `MULLIGAN_MODEL_OPTIONS` over a body. Null removes an option. */
+export function withOptions(body: Body, options: Body): Body {
+  const { messages, tools, stream } = body;
+  const merged = Object.entries({ ...body, ...options, messages, tools, stream });
+  return Object.fromEntries(
+    merged.filter(([key, value]) =>
+      value !== null && value !== undefined && (tools || !NEEDS_TOOLS.includes(key))
+    ),
+  );
+}
