@@ -17,7 +17,7 @@ export async function readTextIfPresent(path: string): Promise<string | undefine
 
 export async function writeAtomically(path: string, text: string, mode?: number): Promise<void> {
   await Deno.mkdir(dirname(path), { recursive: true });
-  const partial = `${path}.partial`;
+  const partial = `${path}.mulligan-partial`;
   await Deno.writeTextFile(partial, text, { mode });
   await Deno.rename(partial, path);
 }

@@ -8,19 +8,26 @@ import { type Database, openEmbedded } from "./database.ts";
 
 /** Creates and locks the folder. The system holds the lock, so it ends with the process. */
 export async function lockDataFolder(folder: string): Promise<Disposable> {
+  const path = join(folder, "mulligan.lock");
   let lock: Deno.FsFile;
   try {
     await Deno.mkdir(folder, { recursive: true, mode: 0o700 });
     const isNew = [...Deno.readDirSync(folder)].length === 0;
     if (isNew) await Deno.writeTextFile(join(folder, ".gitignore"), "*\n");
-    lock = await Deno.open(join(folder, "mulligan.lock"), { create: true, write: true });
+    lock = await Deno.open(path, { create: true, write: true });
   } catch (error) {
     throw new CliError(`Cannot keep data in ${folder}: ${messageOf(error)}`);
   }
-  if (await lock.tryLock(true)) return lock;
+  if (await lock.tryLock(true)) {
+    await lock.truncate();
+    await lock.write(new TextEncoder().encode(String(Deno.pid)));
+    return lock;
+  }
   lock.close();
+  const holder = await Deno.readTextFile(path).catch(() => "") || "unknown";
   throw new CliError(
-    `Another mulligan start is using ${folder}. Stop it, or give this one its own --data folder.`,
+    `Another mulligan start (process ${holder}) is using ${folder}. ` +
+      "Stop it, or give this one its own --data folder.",
   );
 }
 

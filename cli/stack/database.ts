@@ -18,6 +18,8 @@ export interface Database {
   query(text: string, params?: unknown[]): Promise<Row[]>;
   /** Any number of statements, in one transaction. */
   script(text: string): Promise<void>;
+  /** Does what a server's background processes would: frees dead rows, shortens recovery. */
+  tidy(): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -45,6 +47,11 @@ export async function openEmbedded(folder: string): Promise<Database> {
     whileSettingUp: (work) => work(),
     query: (text, params) => use(async () => (await driver.query<Row>(text, params)).rows),
     script: (text) => use(async () => void await driver.exec(text)),
+    tidy: () =>
+      use(async () => {
+        await driver.exec("vacuum");
+        await driver.exec("checkpoint");
+      }),
     close: () => use(() => connection.close()),
   };
 }
@@ -73,6 +80,7 @@ export async function openPostgres(url: string): Promise<Database> {
     },
     query: async (text, params = []) => [...await driver.unsafe(text, params as never[])],
     script: async (text) => void await driver.unsafe(text),
+    tidy: () => Promise.resolve(),
     close: () => driver.end({ timeout: 2 }),
   };
   try {

@@ -23,11 +23,11 @@ const FUNCTIONS: Record<string, (runtime: Runtime) => Promise<Handler>> = {
       .createEscalationsHandler(runtime, await loadInternalTools()),
 };
 
-export function createFunctions(runtime: () => Promise<Runtime>): Map<string, Handler> {
+export function createFunctions(runtime: Runtime): Map<string, Handler> {
   return new Map(
     Object.entries(FUNCTIONS).map(([name, load]) => {
       let handler: Promise<Handler> | undefined;
-      return [name, async (request) => (await (handler ??= runtime().then(load)))(request)];
+      return [name, async (request) => (await (handler ??= load(runtime)))(request)];
     }),
   );
 }

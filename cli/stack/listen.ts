@@ -8,7 +8,7 @@ export interface Listener extends AsyncDisposable {
 
 const GRACE_MS = 2_000;
 
-type Handle = (request: Request, disconnected: AbortSignal) => Promise<Response>;
+export type Handle = (request: Request, disconnected: AbortSignal) => Promise<Response>;
 
 /** `request.signal` alone will not do: Deno also aborts it after a response that was delivered. */
 async function watchClient(request: Request, handle: Handle): Promise<Response> {

@@ -1,5 +1,12 @@
 /** The local Supabase: a database, Auth, the Data API, the functions and the console on one port. */
 
+import {
+  createRuntime,
+  type Runtime,
+  type RuntimeOverrides,
+} from "../../shared/runtime/runtime.ts";
+import type { Environment, Settings } from "../../shared/runtime/settings.ts";
+import { CliError, messageOf } from "../errors.ts";
 import { createConsole } from "./console.ts";
 import { lockDataFolder, openEmbeddedIn } from "./data-folder.ts";
 import { type Database, openPostgres } from "./database.ts";
@@ -8,7 +15,7 @@ import { inProcessFetch, route, type Services } from "./gateway.ts";
 import { type Keys, loadKeys } from "./keys.ts";
 import { listen } from "./listen.ts";
 import { readMigrations } from "./migrations.ts";
-import { createSupabaseApi, setUpDatabase } from "./supabase.ts";
+import { createSupabaseApi, setUpDatabase, type SupabaseApi } from "./supabase.ts";
 
 export interface StackOptions {
   port: number;
@@ -16,7 +23,7 @@ export interface StackOptions {
   /** A Postgres server to use instead of the embedded database. */
   databaseUrl?: string;
   /** The functions' settings and secrets. */
-  env: Record<string, string | undefined>;
+  env: Environment;
   log(line: string): void;
 }
 
@@ -24,6 +31,8 @@ export interface Stack extends AsyncDisposable {
   url: string;
   keys: Keys;
   database: Database;
+  api: SupabaseApi;
+  settings: Settings;
 }
 
 export async function openStack(options: StackOptions): Promise<Stack> {
@@ -40,20 +49,14 @@ export async function openStack(options: StackOptions): Promise<Stack> {
     listen(options.port, async (request, signal) => route(await services.promise, request, signal)),
   );
 
+  const storeFetch = inProcessFetch(async (request) => (await services.promise).api(request));
+  const runtime = createLocalRuntime(options.env, url, keys, { storeFetch, log });
+
   const database = await (databaseUrl ? openPostgres(databaseUrl) : openEmbeddedIn(dataFolder));
   afterListener.defer(() => database.close());
   await setUpDatabase(database, readMigrations());
 
   const api = createSupabaseApi(database, keys, url);
-  const env = {
-    ...options.env,
-    SUPABASE_URL: url,
-    SUPABASE_PUBLISHABLE_KEYS: JSON.stringify({ default: keys.publishableKey }),
-    SUPABASE_SECRET_KEYS: JSON.stringify({ default: keys.secretKey }),
-  };
-  const runtime = async () =>
-    (await import("../../shared/runtime/runtime.ts"))
-      .createRuntime(env, { storeFetch: inProcessFetch(api), log });
   services.resolve({
     api,
     functions: createFunctions(runtime),
@@ -62,5 +65,32 @@ export async function openStack(options: StackOptions): Promise<Stack> {
   });
 
   const open = resources.move();
-  return { url, keys, database, [Symbol.asyncDispose]: () => open.disposeAsync() };
+  return {
+    url,
+    keys,
+    database,
+    api,
+    settings: runtime.settings,
+    [Symbol.asyncDispose]: () => open.disposeAsync(),
+  };
+}
+
+function createLocalRuntime(
+  given: Environment,
+  url: string,
+  keys: Keys,
+  overrides: RuntimeOverrides,
+): Runtime {
+  const env = {
+    // Another project's keys may be in the user's shell, and must not open this one.
+    ...Object.fromEntries(Object.entries(given).filter(([name]) => !name.startsWith("SUPABASE_"))),
+    SUPABASE_URL: url,
+    SUPABASE_PUBLISHABLE_KEYS: JSON.stringify({ default: keys.publishableKey }),
+    SUPABASE_SECRET_KEYS: JSON.stringify({ default: keys.secretKey }),
+  };
+  try {
+    return createRuntime(env, overrides);
+  } catch (error) {
+    throw new CliError(messageOf(error));
+  }
 }

@@ -1,0 +1,115 @@
+/** Decides what an install writes, removes and leaves alone. It touches no file. */
+
+import { createHash } from "node:crypto";
+import { type Files, functionNames } from "./payload.ts";
+
+/** By path: the digest of what an earlier install wrote. */
+export type Installed = Record<string, string>;
+
+export interface Project {
+  /** Everything under `functions` and `migrations` that the plan may need to compare. */
+  files: Files;
+  installed: Installed;
+  /** Functions that the configuration serves from some other folder. */
+  relocatedFunctions: string[];
+}
+
+export interface Plan {
+  write: Files;
+  remove: string[];
+  /** Files that the user changed, for which this version has nothing newer. */
+  kept: string[];
+  /** What could not be installed, and what the user can do about it. */
+  collisions: string[];
+  /** The functions that are Mulligan's. */
+  functions: string[];
+  installed: Installed;
+}
+
+/** Git may convert line endings on checkout, and that is no edit. */
+export function digest(text: string): string {
+  const plain = text.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n");
+  return createHash("sha256").update(plain).digest("hex");
+}
+
+function isForeignFunction(name: string, payload: Files, project: Project): boolean {
+  const entry = `functions/${name}/index.ts`;
+  if (project.relocatedFunctions.includes(name)) return true;
+  const isOurs = (path: string, text: string) =>
+    payload.has(path) && digest(text) === digest(payload.get(path) ?? "");
+  const present = [...project.files].filter(([path]) => path.startsWith(`functions/${name}/`));
+  // Once installed, the folder stays ours for as long as its entry point still uses our code.
+  if (entry in project.installed) {
+    return !(project.files.get(entry) ?? "_mulligan/").includes("_mulligan/");
+  }
+  return present.some(([path, text]) => !isOurs(path, text));
+}
+
+function tablesOf(sql: string): string[] {
+  const creation = /create\s+table\s+(?:if\s+not\s+exists\s+)?(?:"?public"?\.)?"?(\w+)"?\s*\(/gi;
+  return [...sql.matchAll(creation)].map(([, table]) => table.toLowerCase());
+}
+
+function migrationClashes(payload: Files, project: Project): string[] {
+  const migrations = (files: Files) =>
+    [...files].filter(([path]) => /^migrations\/\d+_/.test(path));
+  const versionOf = (path: string) => path.split("_")[0];
+  const added = migrations(payload).filter(([path]) => !project.files.has(path));
+  const tables = added.flatMap(([, sql]) => tablesOf(sql));
+  return migrations(project.files).filter(([path]) => !payload.has(path)).flatMap(([path, sql]) => [
+    ...added.filter(([ours]) => versionOf(ours) === versionOf(path))
+      .map(([ours]) => `${path} has the same version number as Mulligan's ${ours}`),
+    ...tablesOf(sql).filter((table) => tables.includes(table))
+      .map((table) => `${path} creates the table ${table}, as Mulligan does`),
+  ]).map((clash) => `${clash}, so no migration was added.`);
+}
+
+export function planInstall(payload: Files, project: Project): Plan {
+  const names = functionNames(payload);
+  const foreign = names.filter((name) => isForeignFunction(name, payload, project));
+  const clashes = migrationClashes(payload, project);
+  const plan: Plan = {
+    write: new Map(),
+    remove: [],
+    kept: [],
+    collisions: [
+      ...foreign.map((name) =>
+        `functions/${name} is a function of your own, so Mulligan's was left out. ` +
+        "Rename yours to get both."
+      ),
+      ...clashes,
+    ],
+    functions: names.filter((name) => !foreign.includes(name)),
+    installed: { ...project.installed },
+  };
+  const isBlocked = (path: string) =>
+    foreign.some((name) => path.startsWith(`functions/${name}/`)) ||
+    (clashes.length > 0 && path.startsWith("migrations/"));
+
+  for (const [path, text] of payload) {
+    if (isBlocked(path)) continue;
+    const existing = project.files.get(path);
+    const theirs = existing === undefined ? undefined : digest(existing);
+    const ours = digest(text);
+    const before = project.installed[path];
+    if (theirs === undefined || theirs === ours || theirs === before) {
+      if (theirs !== ours) plan.write.set(path, text);
+      plan.installed[path] = ours;
+    } else if (ours === before) plan.kept.push(path);
+    else {
+      plan.collisions.push(
+        `${path} ${before ? "has changes of yours" : "is a file of your own"}, so it was kept. ` +
+          "Move it away to get Mulligan's version.",
+      );
+    }
+  }
+
+  for (const [path, before] of Object.entries(project.installed)) {
+    // A database may have applied a migration, so none is ever taken back.
+    if (payload.has(path) || isBlocked(path) || path.startsWith("migrations/")) continue;
+    const existing = project.files.get(path);
+    if (existing !== undefined && digest(existing) === before) plan.remove.push(path);
+    delete plan.installed[path];
+  }
+  return plan;
+}

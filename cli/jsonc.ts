@@ -1,0 +1,46 @@
+/** Reads JSON as people and editors save it: any Unicode encoding, comments, trailing commas. */
+
+import { getNodeValue, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import { nestsDeeperThan } from "../shared/json/parse.ts";
+import { CliError } from "./errors.ts";
+
+const MAX_NESTING = 200;
+
+/** JSON starts with an ASCII character, so UTF-16 shows itself even without a byte-order mark. */
+function encodingOf([first, second]: Uint8Array): string {
+  if ((first === 0xff && second === 0xfe) || second === 0) return "utf-16le";
+  if ((first === 0xfe && second === 0xff) || first === 0) return "utf-16be";
+  return "utf-8";
+}
+
+export function decodeText(bytes: Uint8Array, file: string): string {
+  try {
+    return new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
+  } catch {
+    throw new CliError(`${file} is neither UTF-8 nor UTF-16 text. Save it as UTF-8.`);
+  }
+}
+
+function explain({ error, offset }: ParseError, text: string): string {
+  const code = printParseErrorCode(error);
+  if (code === "InvalidEscapeCharacter" || code === "InvalidUnicode") {
+    return "a backslash in a string must be doubled, as in C:\\\\Users";
+  }
+  if (/['“”‘’]/.test(text[offset] ?? "")) return 'strings need straight double quotes (")';
+  if (/[^\x20-\x7e]/.test(text[offset] ?? "")) {
+    const codePoint = text.charCodeAt(offset).toString(16).toUpperCase().padStart(4, "0");
+    return `unexpected character U+${codePoint}`;
+  }
+  return code.replace(/\B[A-Z]/g, " $&").toLowerCase();
+}
+
+export function parseJsonc(text: string, file: string): unknown {
+  if (text.trim() === "") throw new CliError(`${file} is empty.`);
+  if (nestsDeeperThan(text, MAX_NESTING)) throw new CliError(`${file} is nested too deeply.`);
+  const errors: ParseError[] = [];
+  const tree = parseTree(text, errors, { allowTrailingComma: true });
+  if (errors.length === 0) return tree && getNodeValue(tree);
+  const lines = text.slice(0, errors[0].offset).split(/\r\n?|\n/);
+  const place = `line ${lines.length}, column ${lines[lines.length - 1].length + 1}`;
+  throw new CliError(`${file} is not valid JSON at ${place}: ${explain(errors[0], text)}.`);
+}

@@ -1,0 +1,90 @@
+/** `mulligan start`: the local stack with its servers, until it is told to stop. */
+
+import { existsSync } from "node:fs";
+import { setTimeout as delay } from "node:timers/promises";
+import type { StartOptions } from "./arguments.ts";
+import { banner, type Ready, readyLine } from "./banner.ts";
+import { messageOf } from "./errors.ts";
+import { readServersFile } from "./servers/file.ts";
+import { EXAMPLE_SERVER, type HostedServers, hostServers } from "./servers/host.ts";
+import { register, toRegistration } from "./servers/register.ts";
+import { embeddedFolder } from "./stack/data-folder.ts";
+import { ensureOperator } from "./stack/operator.ts";
+import { openStack } from "./stack/stack.ts";
+import { startSweeping } from "./stack/sweep.ts";
+
+/** How long a slow stdio server holds back the banner. Calls to it wait for it. */
+const SERVER_WAIT_MS = 15_000;
+
+const warn = (message: string) => console.error(message);
+
+function stopRequested(): Promise<void> {
+  return new Promise((resolve) => {
+    const signals: Deno.Signal[] = ["SIGINT", "SIGTERM", "SIGHUP"];
+    for (const signal of signals) Deno.addSignalListener(signal, resolve);
+    // The launcher holds our input open, so that even a kill -9 of it reaches us.
+    if (Deno.env.has("MULLIGAN_LAUNCHER")) {
+      Deno.stdin.readable.pipeTo(new WritableStream()).then(resolve, () => resolve());
+    }
+  });
+}
+
+/** A stray error from one request, such as a driver's when Postgres restarts, must not end all. */
+function surviveStrayErrors(): void {
+  const report = (event: Event, error: unknown) => {
+    event.preventDefault();
+    warn(JSON.stringify({ level: "error", event: "uncaught", error: messageOf(error) }));
+  };
+  addEventListener("error", (event) => report(event, event.error));
+  addEventListener("unhandledrejection", (event) => report(event, event.reason));
+}
+
+function describeServers({ endpoints, started }: HostedServers): Promise<string[]> {
+  const overdue = delay(SERVER_WAIT_MS, "overdue" as const, { ref: false });
+  return Promise.all([...endpoints.keys()].map(async (name) => {
+    const state = await Promise.race([started.get(name) ?? true, overdue]);
+    if (state === "overdue") return `${name} (still starting)`;
+    return state ? name : `${name} (did not start)`;
+  }));
+}
+
+async function bringUp(options: StartOptions, resources: AsyncDisposableStack): Promise<Ready> {
+  const { port, dataFolder, databaseUrl, serversFile, userFolder } = options;
+  const entries = serversFile ? readServersFile(serversFile, userFolder) : "example";
+  const hosted = resources.use(await hostServers(entries, warn));
+  const registration = toRegistration(hosted.endpoints);
+
+  if (!databaseUrl && !existsSync(embeddedFolder(dataFolder))) {
+    warn(`Setting up ${dataFolder}. The first start takes longer.`);
+  }
+  const env = { ...Deno.env.toObject(), ...registration.secrets };
+  const stack = resources.use(await openStack({ port, dataFolder, databaseUrl, env, log: warn }));
+  const { url, keys, database, settings } = stack;
+  await ensureOperator(stack);
+  const registered = await register(database, registration);
+  for (const name of hosted.endpoints.keys()) {
+    if (registered.includes(name)) continue;
+    warn(`Server "${name}" is left out: an operator has registered another under that name.`);
+    hosted.endpoints.delete(name);
+  }
+  resources.use(await startSweeping(database, settings.retentionDays, warn));
+
+  return {
+    url,
+    keys,
+    dataFolder,
+    model: settings.model?.chatModel,
+    servers: await describeServers(hosted),
+    example: !serversFile && registered.includes(EXAMPLE_SERVER) ? EXAMPLE_SERVER : undefined,
+  };
+}
+
+export async function start(options: StartOptions): Promise<void> {
+  const stopped = stopRequested();
+  await using resources = new AsyncDisposableStack();
+  const ready = await Promise.race([bringUp(options, resources), stopped]);
+  if (!ready) return;
+  surviveStrayErrors();
+  console.log(options.json ? readyLine(ready) : banner(ready));
+  await stopped;
+}
