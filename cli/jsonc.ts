@@ -1,6 +1,6 @@
 /** Reads JSON as people and editors save it: any Unicode encoding, comments, trailing commas. */
 
-import { getNodeValue, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import { type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 import { nestsDeeperThan } from "../shared/json/parse.ts";
 import { CliError } from "./errors.ts";
 
@@ -34,12 +34,23 @@ function explain({ error, offset }: ParseError, text: string): string {
   return code.replace(/\B[A-Z]/g, " $&").toLowerCase();
 }
 
+/** Numbers stay as they are written, since `3.10` in a command's arguments is not `3.1`. */
+function valueOf(node: Node, text: string): unknown {
+  const children = node.children ?? [];
+  if (node.type === "array") return children.map((child) => valueOf(child, text));
+  if (node.type === "number") return text.slice(node.offset, node.offset + node.length);
+  if (node.type !== "object") return node.value;
+  return Object.fromEntries(
+    children.map(({ children: pair = [] }) => [pair[0].value, valueOf(pair[1], text)]),
+  );
+}
+
 export function parseJsonc(text: string, file: string): unknown {
   if (text.trim() === "") throw new CliError(`${file} is empty.`);
   if (nestsDeeperThan(text, MAX_NESTING)) throw new CliError(`${file} is nested too deeply.`);
   const errors: ParseError[] = [];
   const tree = parseTree(text, errors, { allowTrailingComma: true });
-  if (errors.length === 0) return tree && getNodeValue(tree);
+  if (errors.length === 0) return tree && valueOf(tree, text);
   const lines = text.slice(0, errors[0].offset).split(/\r\n?|\n/);
   const place = `line ${lines.length}, column ${lines[lines.length - 1].length + 1}`;
   throw new CliError(`${file} is not valid JSON at ${place}: ${explain(errors[0], text)}.`);

@@ -29,7 +29,7 @@ export type ServerEntry =
     | { kind: "broken"; cause: string }
   );
 
-const scalar = z.union([z.string(), z.number(), z.boolean()], "expected a string").transform(
+const scalar = z.union([z.string(), z.boolean()], "expected a string").transform(
   String,
 );
 const scalars = z.record(z.string(), scalar.nullable(), "expected an object of strings").nullish();

@@ -37,10 +37,11 @@ export async function openEmbedded(folder: string): Promise<Database> {
   const { createPgliteConnection } = await import("@supabase/lite/pglite");
   const connection = await createPgliteConnection({ url: folder });
   const { driver } = connection;
-  await driver.waitReady;
-  await driver.exec("set time zone 'UTC'");
   // PGlite is one session: interleaved requests would run under each other's roles.
-  const use = oneAtATime();
+  const inTurn = oneAtATime();
+  // Postgres in WebAssembly sets this process's exit code when it starts, and on each SQL error.
+  const use: Guard = (work) => inTurn(() => work().finally(() => Deno.exitCode = 0));
+  await use(() => driver.exec("set time zone 'UTC'"));
   return {
     connection,
     use,
