@@ -773,6 +773,15 @@ export type Database = {
         }[];
       };
       "retry_pass_breaker": { Args: { "open_ms": number; "server_name": string }; Returns: Json };
+      "retry_read_escalation": {
+        Args: {
+          "caller"?: string;
+          "escalation_id"?: string;
+          "per_minute"?: number;
+          "with_payload"?: boolean;
+        };
+        Returns: Json;
+      };
       "retry_server_config": { Args: { "caller": string; "server_name": string }; Returns: Json };
       "retry_spend_budget": { Args: { "server_name": string }; Returns: boolean };
       "retry_sweep": { Args: { "retention_days"?: number }; Returns: Json };
