@@ -23,7 +23,8 @@ export class Budget {
   #left = BASE_STEPS;
   #unmeasured: Json | undefined;
 
-  constructor(value: Json) {
+  /** `checks` is how many checks of the value the budget pays for. */
+  constructor(value: Json, readonly checks = 1) {
     this.#unmeasured = value;
   }
 
@@ -31,7 +32,7 @@ export class Budget {
     if ((this.#left -= steps) >= 0) return;
     // Measuring the value costs a walk, which the usual small check never needs.
     if (this.#unmeasured !== undefined) {
-      this.#left += Math.min(allowanceFor(this.#unmeasured), MOST_STEPS);
+      this.#left += Math.min(allowanceFor(this.#unmeasured), MOST_STEPS) * this.checks;
       this.#unmeasured = undefined;
     }
     if (this.#left < 0) throw new BudgetExceeded();

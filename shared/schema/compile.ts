@@ -138,7 +138,9 @@ class Compiler {
 
   #fillObject(node: SchemaNode): void {
     const schema = node.source;
-    node.properties = mapOf(entries(schema, "properties"), this.node);
+    if (schema.properties) {
+      node.properties = mapOf(entries(schema, "properties"), this.node) ?? new Map();
+    }
     node.additionalProperties = this.#one(schema.additionalProperties);
     node.unevaluatedProperties = this.#one(schema.unevaluatedProperties);
     node.propertyNames = this.#one(schema.propertyNames);

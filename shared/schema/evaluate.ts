@@ -20,9 +20,11 @@ const MOST_REMEMBERED = 200_000;
 const NODE_STEPS = 4;
 
 export class Evaluator {
+  /** How often a key was met that its object's schema neither declares nor explicitly allows. */
+  undeclaredKeys = 0;
   #references = 0;
   #remembered = 0;
-  #verdicts: Map<SchemaNode, Map<Json, boolean>> | undefined;
+  #verdicts: Map<SchemaNode, Map<Json, boolean | "undeclared">> | undefined;
   #reported: Map<SchemaNode, string> | undefined;
   #twin: Evaluator | undefined;
 
@@ -155,6 +157,7 @@ export class Evaluator {
     issues?: IssueList,
   ): boolean {
     const rest = node[keyword];
+    if (!rest && node.properties) this.undeclaredKeys++;
     if (!rest?.never) return !rest || this.#member(rest, value, key, issues);
     issues?.add(keyword, "no such key", node, value, key);
     return false;
@@ -192,14 +195,16 @@ export class Evaluator {
     let verdicts = this.#verdicts.get(target);
     if (!verdicts) this.#verdicts.set(target, verdicts = new Map());
     const known = verdicts.get(value);
-    if (known || (known === false && !issues)) return known;
+    if (known === "undeclared") this.undeclaredKeys++;
+    if (known || (known === false && !issues)) return known !== false;
     if (issues) {
       const place = JSON.stringify(issues.path);
       if (known === false && this.#reported?.get(target) === place) return false;
       (this.#reported ??= new Map()).set(target, place);
     }
+    const undeclaredBefore = this.undeclaredKeys;
     const valid = this.passes(target, value, issues);
-    verdicts.set(value, valid);
+    verdicts.set(value, valid && this.undeclaredKeys > undeclaredBefore ? "undeclared" : valid);
     this.#remembered++;
     return valid;
   }

@@ -1,0 +1,207 @@
+/**
+ * Reads one value written as JSON, or as a Python or JavaScript literal. Libraries that mend JSON
+ * also close what was cut off and quote what they do not know; this reader refuses both.
+ */
+
+import { parseNumber } from "../../json/parse.ts";
+import { getOwn, type Json, jsonEqual, type JsonObject, setOwn } from "../../json/value.ts";
+import { mayBeWindowsPath, readString } from "./strings.ts";
+
+/** A way in which the text departed from JSON. */
+export type Liberty = "literal-syntax" | "loose-json" | "backslashes";
+
+export type Refusal = { ok: false; reason: string; truncated: boolean };
+export type Literal = { ok: true; value: Json; end: number; liberties: Set<Liberty> } | Refusal;
+
+export const CUT_OFF: Refusal = {
+  ok: false,
+  reason: "The arguments were cut off before their end, so the rest is unknown.",
+  truncated: true,
+};
+
+export function refuse(reason: string): Refusal {
+  return { ok: false, reason, truncated: false };
+}
+
+export function tooDeep(maxDepth: number): Refusal {
+  return refuse(`The arguments nest deeper than ${maxDepth} levels.`);
+}
+
+const CLOSING_QUOTES = new Map([['"', '"'], ["'", "'"], ["“", "”"]]);
+const WORDS = new Map<string, Json>([
+  ["true", true],
+  ["false", false],
+  ["null", null],
+  ["True", true],
+  ["False", false],
+  ["None", null],
+]);
+const SPACE = /\s*/y;
+const COMMENT = /(?:\/\/|#)[^\n]*|\/\*[^]*?(?:\*\/|$)/y;
+const TOKEN = /[\w$.+-]+/y;
+const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
+const TWO_READINGS = "A backslash in the arguments may be an escape or part of the text.";
+
+class Stop extends Error {
+  constructor(readonly refusal: Refusal) {
+    super(refusal.reason);
+  }
+}
+
+class Reader {
+  readonly liberties = new Set<Liberty>();
+  #paths = { unescaped: false, doubtful: false };
+
+  constructor(readonly text: string, public at: number, readonly maxDepth: number) {}
+
+  #take(token: RegExp): string | undefined {
+    token.lastIndex = this.at;
+    const match = token.exec(this.text)?.[0];
+    if (match) this.at += match.length;
+    return match;
+  }
+
+  /** The next character that matters. */
+  #peek(): string {
+    this.#take(SPACE);
+    for (let comment = this.#take(COMMENT); comment; comment = this.#take(COMMENT)) {
+      if (/\.\.\.|…|\b(?:rest|remaining|omitted|etc)\b/i.test(comment)) {
+        throw new Stop(refuse("A comment in the arguments stands for values that were left out."));
+      }
+      this.liberties.add("loose-json");
+      this.#take(SPACE);
+    }
+    if (this.at >= this.text.length) throw new Stop(CUT_OFF);
+    return this.text[this.at];
+  }
+
+  #unexpected(): never {
+    const place = `the ${JSON.stringify(this.text[this.at]).toWellFormed()} at position ${this.at}`;
+    throw new Stop(refuse(`The arguments are not JSON: ${place} has no certain reading.`));
+  }
+
+  #token(): string {
+    const token = this.#take(TOKEN) ?? this.#unexpected();
+    if (this.at === this.text.length) throw new Stop(CUT_OFF);
+    return token;
+  }
+
+  value(depth: number, key: string): Json {
+    const char = this.#peek();
+    if (CLOSING_QUOTES.has(char)) return this.#string(key);
+    if ("{[(".includes(char)) {
+      if (depth >= this.maxDepth) throw new Stop(tooDeep(this.maxDepth));
+      this.at++;
+      return char === "{" ? this.object(depth + 1, "}", ":") : this.#list(depth + 1, char, key);
+    }
+    const token = this.#token();
+    if (NUMBER.test(token)) return parseNumber(token);
+    if (/^[A-Z]/.test(token)) this.liberties.add("literal-syntax");
+    if (WORDS.has(token)) return WORDS.get(token)!;
+    this.at -= token.length;
+    return this.#unexpected();
+  }
+
+  #string(key: string): string {
+    const quote = this.text[this.at];
+    const closing = CLOSING_QUOTES.get(quote);
+    const start = this.at + 1;
+    let end = start;
+    while (end < this.text.length && this.text[end] !== closing) {
+      if (this.text[end] < " ") this.liberties.add("loose-json");
+      end += this.text[end] === "\\" ? 2 : 1;
+    }
+    if (end >= this.text.length) throw new Stop(CUT_OFF);
+    this.at = end + 1;
+    if (quote !== '"') this.liberties.add("literal-syntax");
+    const raw = this.text.slice(start, end);
+    const reading = readString(raw, quote, key);
+    this.#paths.unescaped ||= reading.kind === "windows-path";
+    this.#paths.doubtful ||= reading.kind === "text" && mayBeWindowsPath(raw);
+    if (reading.kind === "ambiguous" || (this.#paths.unescaped && this.#paths.doubtful)) {
+      throw new Stop(refuse(TWO_READINGS));
+    }
+    if (reading.kind !== "text" || raw.includes("\\'")) this.liberties.add("backslashes");
+    return reading.text;
+  }
+
+  /** Steps over what follows a member, and tells whether that closed the container. */
+  #closes(closer: string): boolean {
+    const before = this.at;
+    const next = this.#peek();
+    if (next === ",") {
+      this.at++;
+      if (this.#peek() !== closer) return false;
+      this.liberties.add("loose-json");
+    } else if (next !== closer) {
+      // Between an object's members a missing comma has one reading; in a list Python joins strings.
+      if (closer !== "}" || next !== '"' || this.at === before) this.#unexpected();
+      this.liberties.add("loose-json");
+      return false;
+    }
+    this.at++;
+    return true;
+  }
+
+  #isEmpty(closer: string): boolean {
+    if (this.#peek() !== closer) return false;
+    this.at++;
+    return true;
+  }
+
+  #list(depth: number, opener: string, key: string): Json[] {
+    const closer = opener === "[" ? "]" : ")";
+    if (opener === "(") this.liberties.add("literal-syntax");
+    const items: Json[] = [];
+    if (this.#isEmpty(closer)) return items;
+    do items.push(this.value(depth, key)); while (!this.#closes(closer));
+    // Without a comma, parentheses only group.
+    if (opener === "(" && items.length === 1 && this.text[this.at - 2] !== ",") {
+      this.at--;
+      this.#unexpected();
+    }
+    return items;
+  }
+
+  object(depth: number, closer: string, assigner: string): JsonObject {
+    const object: JsonObject = {};
+    if (this.#isEmpty(closer)) return object;
+    do {
+      const quoted = CLOSING_QUOTES.has(this.#peek());
+      if (!quoted) this.liberties.add("literal-syntax");
+      const key = quoted ? this.#string("") : this.#token();
+      if (this.#peek() !== assigner) this.#unexpected();
+      this.at++;
+      const value = this.value(depth, key);
+      const earlier = getOwn(object, key);
+      if (earlier !== undefined && !jsonEqual(earlier, value)) {
+        const name = JSON.stringify(key.slice(0, 60).toWellFormed());
+        throw new Stop(refuse(`The arguments give the key ${name} two different values.`));
+      }
+      setOwn(object, key, value);
+    } while (!this.#closes(closer));
+    return object;
+  }
+}
+
+function read(reader: Reader, take: () => Json): Literal {
+  try {
+    return { ok: true, value: take(), end: reader.at, liberties: reader.liberties };
+  } catch (error) {
+    if (error instanceof Stop) return error.refusal;
+    if (error instanceof RangeError) return tooDeep(reader.maxDepth);
+    throw error;
+  }
+}
+
+/** The string, list or object that starts at `start`. */
+export function readLiteral(text: string, start: number, maxDepth: number): Literal {
+  const reader = new Reader(text, start, maxDepth);
+  return read(reader, () => reader.value(0, ""));
+}
+
+/** The `name=value` pairs of a call, from just after its opening parenthesis. */
+export function readKeywordArguments(text: string, start: number, maxDepth: number): Literal {
+  const reader = new Reader(text, start, maxDepth);
+  return read(reader, () => reader.object(1, ")", "="));
+}

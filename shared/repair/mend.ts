@@ -1,0 +1,215 @@
+/** Walks the arguments beside their schema, and tries the rules wherever the two disagree. */
+
+import { type Json, jsonEqual, type JsonObject, setOwn } from "../json/value.ts";
+import { likelyBranches } from "../schema/branches.ts";
+import { Budget } from "../schema/budget.ts";
+import { Evaluator } from "../schema/evaluate.ts";
+import { typeOf } from "../schema/node.ts";
+import { below, type Entry } from "./journal.ts";
+import { KEY_RULES, LAST_RULES, OMISSION_RULES, VALUE_RULES } from "./rules/mod.ts";
+import { type Draft, type ObjectRule, type Session, type Site, undeclaredKeys } from "./site.ts";
+import type { Slot } from "./slot.ts";
+
+/** A repair may cost this many checks of its arguments. */
+const CHECKS_PER_REPAIR = 4;
+const MOST_CONVERSIONS = 4;
+const VISIT_STEPS = 10;
+const RULE_STEPS = 20;
+
+/** One way to repair a value, taken back out of the journal. */
+type Reading = { value: Json; entries: Entry[]; complete: boolean };
+
+function doubtsOf({ entries }: Reading): number {
+  let doubts = 0;
+  for (const entry of entries) {
+    if (entry.kind !== "fix") doubts += 1e6;
+    else doubts += entry.rule.lossy ? 1e3 : entry.rule.weak ? 1 : 0;
+  }
+  return doubts;
+}
+
+export class Mender implements Session {
+  readonly journal: Entry[] = [];
+  readonly budget: Budget;
+  readonly #evaluator: Evaluator;
+
+  constructor(value: Json, readonly readOnly: boolean, readonly maxDepth: number) {
+    this.budget = new Budget(value, CHECKS_PER_REPAIR);
+    this.#evaluator = new Evaluator(this.budget);
+  }
+
+  fits(slot: Slot, value: Json, evaluator = this.#evaluator): boolean {
+    for (const node of slot.nodes) if (!evaluator.passes(node, value)) return false;
+    return true;
+  }
+
+  foresee(site: Site, value: Json): Json | undefined {
+    const reading = this.#read(site, site.slot, value, 0);
+    return reading.complete ? reading.value : undefined;
+  }
+
+  mend(site: Site, value: Json, conversions = 0): Json {
+    this.budget.spend(VISIT_STEPS);
+    const { slot } = site;
+    const undeclaredBefore = this.#evaluator.undeclaredKeys;
+    if (this.fits(slot, value) && this.#evaluator.undeclaredKeys === undeclaredBefore) return value;
+    if (slot.union) return this.#choose(site, value, conversions);
+
+    const mark = this.journal.length;
+    const type = typeOf(value);
+    if (!slot.takes(type) || (type !== "object" && type !== "array")) {
+      return this.#convert(site, value, conversions);
+    }
+    const mended = Array.isArray(value)
+      ? this.#array(site, value)
+      : this.#object(site, value as JsonObject);
+    const conditioned = slot.conditioned(mended, this.#evaluator);
+    if (!conditioned) return mended;
+    // The second look notices again whatever still deserves notice.
+    this.#restore(this.journal.splice(mark).filter((entry) => entry.kind === "fix"));
+    return this.mend({ ...site, slot: conditioned }, mended, conversions);
+  }
+
+  #restore(entries: readonly Entry[]): void {
+    this.budget.spend(entries.length);
+    for (const entry of entries) this.journal.push(entry);
+  }
+
+  /** A format that fails deep inside a list or an object does not undo its repair. */
+  #isComplete(slot: Slot, value: Json, mark: number): boolean {
+    const evaluator = typeof value === "object" ? this.#evaluator.lax : this.#evaluator;
+    if (!this.fits(slot, value, evaluator)) return false;
+    for (let i = mark; i < this.journal.length; i++) {
+      if (this.journal[i].kind === "stranded") return false;
+    }
+    return true;
+  }
+
+  #read(site: Site, through: Slot, given: Json, conversions: number): Reading {
+    const mark = this.journal.length;
+    const value = this.mend({ ...site, slot: through }, given, conversions);
+    const complete = this.#isComplete(through, value, mark) &&
+      (through === site.slot || this.#isComplete(site.slot, value, mark));
+    return { value, complete, entries: this.journal.splice(mark) };
+  }
+
+  #convert(site: Site, value: Json, conversions: number): Json {
+    if (conversions === MOST_CONVERSIONS) return value;
+    this.budget.spend(RULE_STEPS + (typeof value === "string" ? value.length : 0));
+    const mark = this.journal.length;
+    for (const rule of VALUE_RULES) {
+      if (rule.lossy && !this.readOnly) continue;
+      for (const proposal of rule.propose(value, site, this)) {
+        const detail = rule.lossy ? JSON.stringify(proposal) : "";
+        this.journal.push({ kind: "fix", at: site.at, rule, detail });
+        const mended = this.mend(site, proposal, conversions + 1);
+        if (rule.certain && site.slot.takes(typeOf(proposal))) return mended;
+        const evaluator = rule.certain ? this.#evaluator.lax : this.#evaluator;
+        if (this.fits(site.slot, mended, evaluator)) return mended;
+        this.journal.length = mark;
+      }
+    }
+    return value;
+  }
+
+  /** Repairs a value under a union, where exactly one reading is the best. */
+  #choose(site: Site, value: Json, conversions: number): Json {
+    const { slot } = site;
+    const branches = slot.union!.owner[slot.union!.keyword]!;
+    const alternatives = slot.alternatives(this.budget);
+    const likely = new Set(likelyBranches(branches, value, this.budget));
+    const readAll = (wanted: boolean) =>
+      alternatives.filter((_, index) => likely.has(branches[index]) === wanted)
+        .map((alternative) => this.#read(site, alternative, value, conversions));
+
+    const native = readAll(true);
+    let readings = native.filter(({ complete }) => complete);
+    if (this.fits(slot, value)) {
+      // A value that passes is touched only for the sake of a key that the server would drop.
+      const stranded = native.find(({ entries }) =>
+        entries.some(({ kind }) => kind === "stranded")
+      );
+      const keepsOrRespells = (reading: Reading) =>
+        reading.value === value ||
+        reading.entries.some((entry) => entry.kind === "fix" && entry.rule.rescues);
+      readings = readings.filter(keepsOrRespells);
+      if (stranded && readings.every((reading) => doubtsOf(reading) >= 1e6)) readings = [stranded];
+    } else if (readings.length === 0) {
+      const converted = readAll(false);
+      readings = converted.filter(({ complete }) => complete);
+      const begun = [...native, ...converted].filter((reading) => reading.value !== value);
+      if (readings.length === 0 && begun.length === 1) readings = begun;
+    }
+    const fewest = readings.reduce((least, one) => Math.min(least, doubtsOf(one)), Infinity);
+    const best = readings.filter((reading) => doubtsOf(reading) === fewest);
+    const chosen = best.find((reading) => reading.value === value) ??
+      (best.every((reading) => jsonEqual(reading.value, best[0].value)) ? best[0] : undefined);
+    if (!chosen) return this.#undecided(best, value);
+    this.#restore(chosen.entries);
+    return chosen.value;
+  }
+
+  /** Two readings mean no repair, but a respelled key must not slip through unread. */
+  #undecided(readings: readonly Reading[], value: Json): Json {
+    const rescue = readings[0]?.entries.find((entry) => entry.kind === "fix" && entry.rule.rescues);
+    if (rescue?.kind === "fix") {
+      this.journal.push({ kind: "stranded", at: rescue.at, detail: rescue.detail, actual: value });
+    }
+    return value;
+  }
+
+  #array({ slot, at }: Site, array: Json[]): Json[] {
+    let copy: Json[] | undefined;
+    for (let index = 0; index < array.length; index++) {
+      const site = { slot: slot.item(index, this.budget), at: below(at, index) };
+      const item = this.mend(site, array[index]);
+      if (item !== array[index]) (copy ??= [...array])[index] = item;
+    }
+    return copy ?? array;
+  }
+
+  #apply(rules: readonly ObjectRule[], draft: Draft): void {
+    for (const rule of rules) if (this.readOnly || !rule.lossy) rule.apply(draft, this);
+  }
+
+  #object(site: Site, object: JsonObject): JsonObject {
+    const draft: Draft = { slot: site.slot, at: site.at, object };
+    this.budget.spend(site.slot.required.size + VISIT_STEPS * Object.keys(object).length);
+    const isAmiss = undeclaredKeys(draft, this).length > 0 ||
+      [...site.slot.required].some((key) => !Object.hasOwn(object, key));
+    if (isAmiss) {
+      this.budget.spend(RULE_STEPS * Object.keys(object).length);
+      this.#apply(KEY_RULES, draft);
+    }
+    draft.object = this.#members(draft);
+    if (!isAmiss) return draft.object;
+    this.#apply(LAST_RULES, draft);
+    if (site.slot.extras === "dropped") {
+      for (const key of undeclaredKeys(draft, this)) {
+        this.journal.push({ kind: "undeclared", at: below(site.at, key) });
+      }
+    }
+    return draft.object;
+  }
+
+  #members({ slot, at, object }: Draft): JsonObject {
+    let copy: JsonObject | undefined;
+    for (const key of Object.keys(object)) {
+      const site = { slot: slot.property(key, this.budget), at: below(at, key), holder: object };
+      const given = object[key];
+      const mark = this.journal.length;
+      const value = this.mend(site, given);
+      const omission = slot.declared.has(key) && !slot.required.has(key) &&
+        OMISSION_RULES.find((rule) =>
+          (this.readOnly || !rule.lossy) && rule.saysNothing(given, site.slot) &&
+          !this.fits(site.slot, value)
+        );
+      if (omission) {
+        this.journal.length = mark;
+        this.journal.push({ kind: "fix", at: site.at, rule: omission, detail: "" });
+        delete (copy ??= { ...object })[key];
+      } else if (value !== given) setOwn(copy ??= { ...object }, key, value);
+    }
+    return copy ?? object;
+  }
+}

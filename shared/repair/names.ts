@@ -1,0 +1,151 @@
+/** Tells when two keys are one name. */
+
+const LONGEST_NAME = 100;
+
+/** Abbreviations and variants of one word, after the form that stands for them all. */
+const WORD_GROUPS = [
+  "address addr",
+  "argument arg",
+  "command cmd",
+  "configuration config",
+  "database db",
+  "description desc",
+  "destination dest dst",
+  "directory dir folder",
+  "expression expr",
+  "id identifier",
+  "language lang",
+  "latitude lat",
+  "location loc",
+  "longitude lon lng",
+  "max maximum",
+  "message msg",
+  "min minimum",
+  "number num",
+  "organization organisation org",
+  "parameter param",
+  "quantity qty",
+  "repository repo",
+  "source src",
+  "text string str",
+  "url uri",
+  "value val",
+];
+
+/** Whole keys that mean the same. A key in two groups does not make the others synonyms. */
+const KEY_GROUPS = [
+  "path, file, file path, filepath, file name, filename, pathname",
+  "path, directory, directory path, dirpath",
+  "url, link, href",
+  "query, q, search, search query, search term, search text, query text, keyword",
+  "query, sql, sql query",
+  "content, text, body",
+  "content, file content, file text",
+  "message, text, body, content, message text, message body",
+  "limit, max result, number result, max item, max count, result limit, top k",
+  "page size, per page",
+  "to, recipient",
+  "source, source path",
+  "destination, destination path",
+  "cwd, working directory, workdir",
+  "pattern, regex, regexp",
+  "email, email address",
+  "phone, phone number",
+  "zip, zip code, zipcode, postal code, postcode",
+  "timezone, time zone, tz",
+];
+
+/** Counts that are upper bounds with or without `max`; a price or an age is not. */
+const BOUNDS = new Set(["depth", "retry", "token", "line", "iteration"]);
+
+const CANONICAL_WORDS = new Map(WORD_GROUPS.flatMap((group) => {
+  const words = group.split(" ");
+  return words.map((word) => [word, words[0]]);
+}));
+
+/** A key without its case and its separators. Signs such as `!` or `>` carry meaning, and stay. */
+export function spelling(key: string): string {
+  return key.toLowerCase().replace(/[\s_.\\$@'"`:-]|\[\]$/g, "");
+}
+
+export function singular(word: string): string {
+  // `https`, `status` and `news` are not plurals.
+  if (word.length < 3 || /(?:[su]s|is|[at]ps|news)$/.test(word)) return word;
+  return word.replace(/ies$/, "y").replace(/(?<=ss|ch|sh|x)es$|s$/, "");
+}
+
+/** The words of a key, in lower case and singular, with abbreviations written out. */
+export function wordsOf(key: string): string[] {
+  return key.slice(0, LONGEST_NAME).replace(/([a-z\d])([A-Z])/g, "$1 $2")
+    .replace(/([A-Z])([A-Z][a-z]{2})/g, "$1 $2").toLowerCase().split(/[\s_.\\-]+/).filter(Boolean)
+    .map((word) =>
+      CANONICAL_WORDS.get(word) ?? CANONICAL_WORDS.get(singular(word)) ?? singular(word)
+    );
+}
+
+/** A key's words, less those that add nothing. */
+function phrase(key: string): string {
+  const words = wordsOf(key).filter((word, at, all) => word !== "of" && word !== all[at - 1]);
+  if (words.length > 1 && /^(?:parameter|argument|optional|is|should)$/.test(words[0])) {
+    words.shift();
+  }
+  if (words.length === 2 && words[0] === "max" && BOUNDS.has(words[1])) words.shift();
+  return words.join(" ");
+}
+
+/** Keys are synonyms when they share one of these. */
+function senses(key: string): string[] {
+  const words = phrase(key);
+  const groups = GROUPS_BY_PHRASE.get(words) ?? [];
+  // A doubled letter is a slip; any other edit may be another word, as `county` is of `country`.
+  const undoubled = words.replace(/[a-z]{7,}/g, (word) => word.replace(/([a-z])\1/g, "$1"));
+  return [...new Set([words, undoubled, words.replace(/ name$/, ""), ...groups])];
+}
+
+const GROUPS_BY_PHRASE = new Map<string, string[]>();
+KEY_GROUPS.forEach((group, index) => {
+  for (const key of group.split(", ")) {
+    GROUPS_BY_PHRASE.set(key, [...GROUPS_BY_PHRASE.get(key) ?? [], `#${index}`]);
+  }
+});
+
+function indexBy(
+  keys: Iterable<string>,
+  formsOf: (key: string) => string[],
+): Map<string, string[]> {
+  const index = new Map<string, string[]>();
+  for (const key of keys) {
+    for (const form of formsOf(key)) {
+      if (!index.has(form)) index.set(form, []);
+      index.get(form)!.push(key);
+    }
+  }
+  return index;
+}
+
+/** Looks up the declared keys that an undeclared one may stand for. */
+export class KeyIndex {
+  #bySpelling: Map<string, string[]> | undefined;
+  #bySense: Map<string, string[]> | undefined;
+
+  constructor(readonly declared: ReadonlySet<string>) {}
+
+  respellings(key: string): readonly string[] {
+    this.#bySpelling ??= indexBy(this.declared, (name) => [spelling(name)].filter(Boolean));
+    return this.#bySpelling.get(spelling(key)) ?? [];
+  }
+
+  synonyms(key: string): readonly string[] {
+    if (key.length > LONGEST_NAME) return [];
+    const index = this.#bySense ??= indexBy(this.declared, (name) => senses(name).filter(Boolean));
+    return [...new Set(senses(key).flatMap((sense) => index.get(sense) ?? []))];
+  }
+}
+
+/** Words that turn a key against the one without them. */
+const INVERTING =
+  /^(?:no|not|non|without|except|exclude|excluded|ignore|ignored|skip|omit|remove|deny|block|blocked|old|previous|negative|avoid)$/;
+
+export function inverts(key: string): boolean {
+  return wordsOf(key).some((word) => INVERTING.test(word));
+}

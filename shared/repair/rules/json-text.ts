@@ -1,0 +1,102 @@
+/** Lists and objects that were written as text, and the reverse; values that were boxed. */
+
+import { isJsonObject, type Json, type JsonObject } from "../../json/value.ts";
+import { decodeContainer } from "../decode/mod.ts";
+import { spelling, wordsOf } from "../names.ts";
+import { keyOf, lastWordOf, type Site, type ValueRule } from "../site.ts";
+
+const TYPE_NAME = /^(?:str|string|text|int|integer|float|double|number|bool|boolean|array|list)$/i;
+const LIST_BOX = /^(?:items?|elements?|values?|list|array)$/;
+const DOCUMENT = /^(?:content|data|payload|value)$/;
+const JSON_FILE =
+  /(?:\.(?:json[c5]?|geojson|ipynb|webmanifest)|(?:^|[/\\])\.(?:eslint|babel|prettier|swc)rc)$/i;
+
+export const jsonText: ValueRule = {
+  name: "json-text",
+  describe: () => "Decoded a list or an object that was written as text",
+  certain: true,
+  propose(value, { slot, at }, { maxDepth }) {
+    if (typeof value !== "string") return [];
+    const wantsText = slot.takes("string") && !slot.choices;
+    if (wantsText && !(slot.isTyped && (slot.takes("array") || slot.takes("object")))) return [];
+    const decoded = decodeContainer(value, maxDepth - (at?.depth ?? 0));
+    return decoded === undefined ? [] : [decoded];
+  },
+};
+
+function fileBeside({ holder = {} }: Site): string | undefined {
+  const file = Object.keys(holder).slice(0, 50)
+    .find((key) =>
+      /(?:path|file|filename)$/.test(spelling(key)) && typeof holder[key] === "string"
+    );
+  return file === undefined ? undefined : holder[file] as string;
+}
+
+/** The value in `{"value": x}`, `{"type": "string", "value": x}` or `{"<its own key>": x}`. */
+function boxedKey(box: JsonObject, site: Site): string | undefined {
+  const isTyped = typeof box.type === "string" && TYPE_NAME.test(box.type);
+  const keys = Object.keys(box).filter((key) => !(isTyped && key === "type"));
+  if (keys.length !== 1) return undefined;
+  const [key] = keys;
+  const isBox = key === "value" || spelling(key) === spelling(keyOf(site)) ||
+    (key === "text" && site.slot.takes("string")) ||
+    (LIST_BOX.test(key) && site.slot.takes("array"));
+  return isBox ? key : undefined;
+}
+
+/** Whether the schema or the call shows that this text is meant to hold JSON. */
+function holdsJson(value: Json, site: Site): "surely" | "perhaps" | "no" {
+  const { slot, holder = {} } = site;
+  const said = `${slot.description} ${slot.keyword("contentMediaType")} ${slot.keyword("format")}`;
+  const asksForJson = /\bjson\b(?![ -]?(?:path|pointer|file))/i.test(said) &&
+    !/\b(?:not|no|never|without)\b[^.]{0,20}\bjson\b/i.test(said);
+  if (asksForJson || wordsOf(keyOf(site)).includes("json")) return "surely";
+  const word = lastWordOf(site);
+  if (word === "body" && Object.hasOwn(holder, "url")) {
+    return isJsonObject(value) ? "perhaps" : "no";
+  }
+  const file = fileBeside(site);
+  if (file !== undefined && (DOCUMENT.test(word) || word === "text")) {
+    return JSON_FILE.test(file.slice(-300)) ? "surely" : "no";
+  }
+  return DOCUMENT.test(word) && isJsonObject(value) ? "perhaps" : "no";
+}
+
+export const jsonToText: ValueRule = {
+  name: "json-to-text",
+  describe: () => "Wrote a list or an object as JSON text",
+  propose(value, site, { budget }) {
+    const isContainer = Array.isArray(value) || isJsonObject(value);
+    if (!isContainer || !site.slot.takes("string") || site.slot.choices) return [];
+    const verdict = holdsJson(value, site);
+    if (verdict === "no") return [];
+    const isBoxOrEmpty = isJsonObject(value) &&
+      (boxedKey(value, site) !== undefined || Object.keys(value).length === 0);
+    if (verdict === "perhaps" && isBoxOrEmpty) return [];
+    const text = JSON.stringify(value);
+    budget.spend(text.length);
+    return [text];
+  },
+};
+
+export const unwrapValue: ValueRule = {
+  name: "unwrap-value",
+  describe: () => "Took a value out of the object that boxed it",
+  propose(value, site, { budget }) {
+    if (!isJsonObject(value)) return [];
+    const key = boxedKey(value, site);
+    if (key === undefined) return [];
+    // The box may be the document itself, or the list's only item.
+    if (site.slot.takes("string") && holdsJson(value, site) !== "no") return [];
+    if (site.slot.takes("array")) {
+      const item = site.slot.item(0, budget);
+      const mayBeItem = item.takes("object") && item.isTyped && item.extras === "allowed";
+      if (item.knows(key, budget) || (mayBeItem && !/^items?$/.test(key))) return [];
+    }
+    return [value[key]];
+  },
+};
+
+export function isBoxed(value: JsonObject, site: Site): boolean {
+  return boxedKey(value, site) !== undefined;
+}

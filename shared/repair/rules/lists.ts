@@ -1,0 +1,144 @@
+/** One value where a list is wanted, and the reverse. */
+
+import { isJsonObject, type Json } from "../../json/value.ts";
+import { FORMATS } from "../../schema/formats.ts";
+import { below } from "../journal.ts";
+import { lastWordOf, type Session, type Site, type ValueRule } from "../site.ts";
+import { isBoxed } from "./json-text.ts";
+
+const SEPARATORS = new Map(
+  Object.entries({ comma: ",", semicolon: ";", space: " ", pipe: "|", newline: "\n" }),
+);
+const NAMED = "(comma|semicolon|space|pipe|newline)";
+const SEPARATED = new RegExp(
+  `${NAMED}[- ](?:separated|delimited)|(?:separated?|delimited)(?: \\w+){0,3} (?:by|with) (?:an? )?${NAMED}`,
+  "i",
+);
+
+/** Words that stand for no item, or for all, more often than for an item of that name. */
+const NOT_AN_ITEM = /^(?:null|none|nil|undefined|n\/a|all|any|unknown|\.\.\.|)$/i;
+
+/** The start of a list or an object that did not decode, as against `[WIP] title`. */
+const BROKEN_CONTAINER = /^(?:\[(?![\w -]{1,30}\] ?[^\s,])|\{\s*["']|\(\s*["']|["'][^"']*["']\s*,)/;
+
+/** A command line is split by rules that only its shell knows. */
+const WORD_LIST =
+  /^(?:argument|argv|command|flag|option|scope|id|tag|label|field|column|path|file)$/;
+
+const CLAUSE =
+  /\b(?:that|which|who),|, (?:which|who|whose|but|so|because|once|when|where|while|if|unless|although|though|since|as|then|not|it|we|with|including)\b/i;
+
+function declaredSeparator({ slot }: Site): string | undefined {
+  const match = SEPARATED.exec(slot.description);
+  return match ? SEPARATORS.get((match[1] ?? match[2]).toLowerCase()) : undefined;
+}
+
+function isSentence(text: string): boolean {
+  return text.split(/\s+/, 6).length === 6 && !/,\S/.test(text.replace(/\d,\d/g, "")) &&
+    (/[.!?]$/.test(text) || CLAUSE.test(text));
+}
+
+/** Addresses and UUIDs show where they end, whatever the schema leaves unsaid. */
+function areSelfDelimiting(parts: string[]): boolean {
+  const isUrl = (part: string) => /^https?:\/\/\S+$/.test(part);
+  return [isUrl, FORMATS.get("email")!, FORMATS.get("uuid")!].some((test) => parts.every(test));
+}
+
+function firstItem({ slot, at }: Site, { budget }: Session): Site {
+  return { slot: slot.item(0, budget), at: below(at, 0) };
+}
+
+function wantsList({ slot }: Site): boolean {
+  return slot.isTyped && slot.takes("array");
+}
+
+export const splitList: ValueRule = {
+  name: "split-list",
+  describe: () => "Split text into the items that it lists",
+  weak: true,
+  propose(value, site, session) {
+    if (typeof value !== "string" || !wantsList(site)) return [];
+    const text = value.trim().replace(/^\[([^"'[\]{}]*)\]$/, "$1");
+    const separator = [",", ";", "\n"].find((candidate) => text.includes(candidate));
+    const parts = text.split(separator ?? / +/).map((part) => part.trim());
+    if (parts.length < 2 || parts.some((part) => part === "" || /^["'[{]/.test(part))) return [];
+    if (areSelfDelimiting(parts)) return [parts];
+    if (!separator) return [];
+    if (separator === declaredSeparator(site)) return [parts];
+    const item = firstItem(site, session);
+    // "1,500" may be one number, and so may "1,5".
+    if (item.slot.takes("number") && Number(site.slot.keyword("minItems") ?? 0) < 2) {
+      if (/^-?\d{1,2}(?:,\d{3})+(?:\.\d+)?$/.test(text)) return [];
+      if (/^-?\d+,\d\d?$/.test(text) && item.slot.keyword("type") !== "integer") return [];
+    }
+    const isFreeText = item.slot.takes("string") && !item.slot.choices && !item.slot.shapesText &&
+      !item.slot.union;
+    return isFreeText || session.foresee(item, text) !== undefined ? [] : [parts];
+  },
+};
+
+function isOneItem(text: string, site: Site): boolean {
+  if (NOT_AN_ITEM.test(text) || BROKEN_CONTAINER.test(text) || text.includes("\n")) return false;
+  if (!/[\s,;|]/.test(text)) return true;
+  if (/^https?:\/\/\S+$/.test(text)) return text.lastIndexOf("://") < 6;
+  if (isSentence(text)) return true;
+  return !/[,;|]/.test(text) && !WORD_LIST.test(lastWordOf(site)) &&
+    !/(?:@|:\/\/)[^]*(?:@|:\/\/)/.test(text.slice(0, 500));
+}
+
+export const wrapInList: ValueRule = {
+  name: "wrap-in-list",
+  describe: () => "Made a list of a single value",
+  weak: true,
+  propose(value, site, session) {
+    if (value === null || Array.isArray(value) || !wantsList(site)) return [];
+    const { slot } = firstItem(site, session);
+    if (slot.isTyped && slot.takes("array")) return [];
+    if (typeof value === "string") {
+      const isChoice = slot.choices &&
+        session.foresee(firstItem(site, session), value) !== undefined;
+      return isChoice || isOneItem(value.trim(), site) ? [[value]] : [];
+    }
+    if (typeof value === "boolean") return slot.takes("boolean") && slot.isTyped ? [[value]] : [];
+    if (!isJsonObject(value)) return [[value]];
+    const keys = Object.keys(value);
+    const isItem = keys.some((key) =>
+      slot.knows(key, session.budget) || slot.keys.respellings(key)[0]
+    );
+    const mayBeItem = slot.takes("object") && slot.extras === "allowed" && keys.length > 0 &&
+      !isBoxed(value, site) && !keys.every((key) => /^\d+$/.test(key));
+    return isItem || mayBeItem ? [[value]] : [];
+  },
+};
+
+export const indexedList: ValueRule = {
+  name: "indexed-list",
+  describe: () => "Read an object whose keys count from 0 as a list",
+  propose(value, site) {
+    if (!isJsonObject(value) || !wantsList(site)) return [];
+    const keys = Object.keys(value);
+    const counts = keys.length > 0 && keys.every((key, index) => key === String(index));
+    return counts ? [Object.values(value)] : [];
+  },
+};
+
+export const joinList: ValueRule = {
+  name: "join-list",
+  describe: () => "Joined a list with the separator that the schema describes",
+  propose(value, site) {
+    if (!Array.isArray(value) || value.length === 0 || !site.slot.takes("string")) return [];
+    const separator = declaredSeparator(site);
+    if (!separator) return [];
+    const staysWhole = (item: Json) =>
+      Number.isSafeInteger(item) ||
+      (typeof item === "string" && item.trim() !== "" && !item.includes(separator));
+    return value.every(staysWhole) ? [value.join(separator)] : [];
+  },
+};
+
+export const singleItem: ValueRule = {
+  name: "single-item",
+  describe: () => "Took the only item out of a list",
+  weak: true,
+  propose: (value) => Array.isArray(value) && value.length === 1 && value[0] !== null ? value : [],
+};

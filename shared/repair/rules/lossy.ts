@@ -1,0 +1,73 @@
+/** Rules that may change what a call means, and so serve only tools that change nothing. */
+
+import { preview, typeOf } from "../../schema/node.ts";
+import { below } from "../journal.ts";
+import { inverts, wordsOf } from "../names.ts";
+import { keyOf, missingKeys, type ObjectRule, undeclaredKeys, type ValueRule } from "../site.ts";
+import { renamed } from "./keys.ts";
+
+const COUNTED = "(?:result|item|row|record|entry|hit|match|message|email|line|page|document|count)";
+const RESULT_COUNT = new RegExp(
+  `^(?:limit|count|top|top [kn]|k|n|first|take|size|page size|per page|page limit|max|(?:max|number|number of|n) ${COUNTED}|${COUNTED} (?:limit|count|per page))$`,
+);
+
+/** Words of keys that steer a call, or belong to its caller, and are never its subject. */
+const CONTROL =
+  /^(?:limit|offset|page|cursor|sort|order|format|language|timeout|token|session|key|reason|thought)$/;
+
+export const clampCount: ValueRule = {
+  name: "clamp-count",
+  describe: (most) => `Lowered a count of results to ${most}, the most that the schema allows`,
+  lossy: true,
+  propose(value, site) {
+    if (typeof value !== "number" || !Number.isInteger(value)) return [];
+    const [inclusive, exclusive] = ["maximum", "exclusiveMaximum"].map((k) => site.slot.keyword(k));
+    const most = typeof exclusive === "number" ? Math.ceil(exclusive) - 1 : inclusive;
+    if (typeof most !== "number" || most < 1 || value <= most) return [];
+    return RESULT_COUNT.test(wordsOf(keyOf(site)).join(" ")) ? [Math.floor(most)] : [];
+  },
+};
+
+/** `user_id` is not `id`, `end_date` not `start_date`, and a name is not an id. */
+function areKnownToDiffer(key: string, target: string): boolean {
+  const [given, wanted] = [wordsOf(key), wordsOf(target)];
+  return given.at(-1) === wanted.at(-1) || inverts(key) !== inverts(target) ||
+    (given.at(-1) === "id") !== (wanted.at(-1) === "id") ||
+    given.some((word) => CONTROL.test(word)) || given.slice(0, -1).join() === wanted.join() ||
+    (given.length > 1 && given.slice(0, -1).join() === wanted.slice(0, -1).join());
+}
+
+export const keyByElimination: ObjectRule = {
+  name: "key-by-elimination",
+  describe: (target) =>
+    `Gave the only unknown key's value to ${preview(target)}, the only missing one`,
+  lossy: true,
+  apply(draft, session) {
+    const [unknown, missing] = [undeclaredKeys(draft, session), missingKeys(draft)];
+    if (unknown.length !== 1 || missing.length !== 1 || draft.slot.extras === "allowed") return;
+    const [[key], [target]] = [unknown, missing];
+    if (draft.contested?.has(key) || areKnownToDiffer(key, target)) return;
+    const value = draft.object[key];
+    const site = { slot: draft.slot.property(target, session.budget), at: below(draft.at, target) };
+    const mended = session.foresee(site, value);
+    // A number or a flag that would have to become text was hardly meant for this key.
+    if (mended === undefined || (typeOf(mended) === "string" && typeOf(value) !== "string")) return;
+    draft.object = renamed(draft.object, new Map([[key, target]]));
+    session.journal.push({ kind: "fix", at: below(draft.at, key), rule: this, detail: target });
+  },
+};
+
+export const dropForbiddenKey: ObjectRule = {
+  name: "drop-forbidden-key",
+  describe: () => "Dropped a key that the schema forbids",
+  lossy: true,
+  apply(draft, session) {
+    // While a key is missing, the unknown one may hold its value.
+    if (draft.slot.extras !== "forbidden" || missingKeys(draft).length > 0) return;
+    const keys = undeclaredKeys(draft, session).filter((key) => !draft.contested?.has(key));
+    for (const key of keys) {
+      session.journal.push({ kind: "fix", at: below(draft.at, key), rule: this, detail: "" });
+    }
+    draft.object = renamed(draft.object, new Map(keys.map((key) => [key, null])));
+  },
+};

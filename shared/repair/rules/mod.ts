@@ -1,0 +1,50 @@
+/** The rules, in the order in which they are tried. */
+
+import type { ObjectRule, ValueRule } from "../site.ts";
+import { dateFormat } from "./dates.ts";
+import { enumSpelling } from "./enums.ts";
+import { jsonText, jsonToText, unwrapValue } from "./json-text.ts";
+import { keySpelling, keySynonym } from "./keys.ts";
+import { indexedList, joinList, singleItem, splitList, wrapInList } from "./lists.ts";
+import { clampCount, dropForbiddenKey, keyByElimination } from "./lossy.ts";
+import { requiredDefault } from "./optionals.ts";
+import { booleanText, booleanWord, nullText, numberText, scalarToText } from "./scalars.ts";
+import { codeSpelling, textDecoration } from "./text.ts";
+import { addWrapper, dottedKey, leakedParameter, removeWrapper } from "./wrappers.ts";
+
+export { OMISSION_RULES } from "./optionals.ts";
+
+export const VALUE_RULES: readonly ValueRule[] = [
+  enumSpelling,
+  numberText,
+  booleanText,
+  booleanWord,
+  nullText,
+  jsonText,
+  scalarToText,
+  dateFormat,
+  textDecoration,
+  codeSpelling,
+  joinList,
+  jsonToText,
+  unwrapValue,
+  singleItem,
+  indexedList,
+  splitList,
+  wrapInList,
+  clampCount,
+];
+
+/** Put an object's keys in their places, before its values are looked at. */
+export const KEY_RULES: readonly ObjectRule[] = [
+  removeWrapper,
+  leakedParameter,
+  keySpelling,
+  dottedKey,
+  addWrapper,
+  keySynonym,
+  keyByElimination,
+];
+
+/** Settle what is still missing or left over. */
+export const LAST_RULES: readonly ObjectRule[] = [requiredDefault, dropForbiddenKey];

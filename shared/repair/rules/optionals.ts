@@ -1,0 +1,78 @@
+/** Values that say "nothing" where leaving the key out would, and defaults that were left out. */
+
+import { cloneJson, isJsonObject, type Json, jsonEqual, setOwn } from "../../json/value.ts";
+import { typeOf } from "../../schema/node.ts";
+import { below, type Rule } from "../journal.ts";
+import { missingKeys, type ObjectRule, undeclaredKeys } from "../site.ts";
+import type { Slot } from "../slot.ts";
+
+/** Leaves out an optional key whose value does not fit and says nothing. */
+export type OmissionRule = Rule & { saysNothing(value: Json, slot: Slot): boolean };
+
+/** Where emptiness is an instruction, leaving the key out would do something else. */
+const EMPTY_CLEARS =
+  /\b(?:null|empty|blank)\b[^.]{0,40}\b(?:clear|remove|unset|unassign|reset|delete)|\b(?:clear|remove|unset|unassign|reset)[^.]{0,40}\b(?:null|empty|blank)\b/i;
+
+function listsChoices(slot: Slot): boolean {
+  return slot.choices !== undefined ||
+    (slot.union?.owner[slot.union.keyword] ?? []).some((branch) =>
+      branch.choices ?? branch.ref?.choices
+    );
+}
+
+/** Among choices, "None" may be a wish for none of them, which the default need not grant. */
+export function isNullWord(value: Json, slot: Slot): boolean {
+  return typeof value === "string" &&
+    (/^(?:null|NULL|undefined)$/.test(value) || (value === "None" && !listsChoices(slot)));
+}
+
+function isEmptyContainer(value: Json): boolean {
+  return (Array.isArray(value) || isJsonObject(value)) && Object.keys(value).length === 0;
+}
+
+export const OMISSION_RULES: readonly OmissionRule[] = [
+  {
+    name: "empty-optional",
+    describe: () => "Left out an optional key whose value was null or empty",
+    saysNothing: (value, slot) =>
+      (value === null || isNullWord(value, slot) ||
+        (typeof value === "string" && value.trim() === "") ||
+        (isEmptyContainer(value) && !slot.takes("array") && !slot.takes("object"))) &&
+      !EMPTY_CLEARS.test(slot.description),
+  },
+  {
+    name: "default-optional",
+    describe: () =>
+      "Left out an optional key whose value was its default, which the schema rejects",
+    saysNothing: (value, slot) => typeOf(value) !== "null" && jsonEqual(value, slot.default),
+  },
+  {
+    // `ids: []` selects nothing, while no `ids` may select everything.
+    name: "empty-filter",
+    describe: () => "Left out an optional list or object that was empty",
+    lossy: true,
+    saysNothing: isEmptyContainer,
+  },
+];
+
+export const requiredDefault: ObjectRule = {
+  name: "required-default",
+  describe: () => "Gave a required key the default that the schema declares",
+  weak: true,
+  apply(draft, session) {
+    const missing = missingKeys(draft);
+    // The value that was meant may stand under another name, or be buried in markup.
+    if (missing.length === 0 || undeclaredKeys(draft, session).length > 0) return;
+    const leaks = (value: Json) => typeof value === "string" && value.includes("<parameter");
+    if (Object.values(draft.object).some(leaks)) return;
+    let filled: typeof draft.object | undefined;
+    for (const key of missing) {
+      const slot = draft.slot.property(key, session.budget);
+      if (slot.default === undefined || !session.fits(slot, slot.default)) continue;
+      session.budget.spend(JSON.stringify(slot.default).length * 4);
+      setOwn(filled ??= { ...draft.object }, key, cloneJson(slot.default));
+      session.journal.push({ kind: "fix", at: below(draft.at, key), rule: this, detail: "" });
+    }
+    draft.object = filled ?? draft.object;
+  },
+};

@@ -1,0 +1,82 @@
+/** Numbers, booleans and null that were written as text, and the reverse. */
+
+import { mayHoldLongNumber, parseNumber } from "../../json/parse.ts";
+import { wordsOf } from "../names.ts";
+import { keyOf, lastWordOf, type ValueRule } from "../site.ts";
+import { isNullWord } from "./optionals.ts";
+
+/** No leading zero, which marks a code, and no comma, which two conventions read differently. */
+const NUMBER = /^[+-]?(?:(?:0|[1-9]\d*)(?:\.\d+)?|\.\d+)(?:[eE][+-]?\d+)?$/;
+
+const BOOLEAN_WORDS = new Map(
+  Object.entries({ yes: true, no: false, on: true, off: false, 1: true, 0: false }),
+);
+
+/** A quantity means the same without its trailing zeros; a version or a timestamp does not. */
+const QUANTITY =
+  /^(?:amount|price|cost|total|quantity|weight|width|height|rate|ratio|latitude|longitude|temperature|threshold|score|percent|percentage|distance|radius)$/;
+
+/** Keys whose text is never the word "true". */
+const NAMES_A_THING =
+  /^(?:id|name|path|file|directory|url|query|title|subject|body|content|message|description|command|email|to|cc|bcc|date|branch|token|key|password)$/;
+
+export const numberText: ValueRule = {
+  name: "number-text",
+  describe: () => "Read text as the number that it spells",
+  propose(value, { slot }) {
+    if (typeof value !== "string" || !slot.takes("number")) return [];
+    const text = value.trim();
+    if (text.length > 40 || !NUMBER.test(text)) return [];
+    const literal = text.replace(/^\+/, "").replace(/^(-?)\./, "$10.");
+    const number = mayHoldLongNumber(literal) ? parseNumber(literal) : Number(literal);
+    return typeof number === "number" && Math.abs(number) <= Number.MAX_SAFE_INTEGER
+      ? [number]
+      : [];
+  },
+};
+
+export const booleanText: ValueRule = {
+  name: "boolean-text",
+  describe: () => "Read text as the boolean that it spells",
+  propose(value, { slot }) {
+    if (typeof value !== "string" || !slot.takes("boolean")) return [];
+    const word = value.trim().toLowerCase();
+    return word === "true" || word === "false" ? [word === "true"] : [];
+  },
+};
+
+export const booleanWord: ValueRule = {
+  name: "boolean-word",
+  describe: () => "Read yes, no, on, off, 1 or 0 as a boolean",
+  weak: true,
+  propose(value, { slot }) {
+    if (typeof value === "object" || !slot.takes("boolean") || slot.takes("number")) return [];
+    const meaning = BOOLEAN_WORDS.get(String(value).trim().toLowerCase());
+    return meaning === undefined ? [] : [meaning];
+  },
+};
+
+export const nullText: ValueRule = {
+  name: "null-text",
+  describe: () => "Read the word for null as null",
+  propose: (value, { slot }) =>
+    slot.isTyped && slot.takes("null") && isNullWord(value, slot.parent ?? slot) ? [null] : [],
+};
+
+export const scalarToText: ValueRule = {
+  name: "scalar-to-text",
+  describe: () => "Wrote a number or a boolean as text",
+  propose(value, site) {
+    const { slot } = site;
+    // Among choices, `enum-spelling` has already looked for the only one that is meant.
+    if (typeof value === "object" || typeof value === "string" || slot.choices) return [];
+    if (!slot.takes("string") || slot.takes(typeof value === "number" ? "number" : "boolean")) {
+      return [];
+    }
+    const text = String(value);
+    if (typeof value === "boolean") return NAMES_A_THING.test(lastWordOf(site)) ? [] : [text];
+    if (Number.isSafeInteger(value)) return [text];
+    const isQuantity = wordsOf(keyOf(site)).some((word) => QUANTITY.test(word));
+    return isQuantity && /^-?\d+\.\d+$/.test(text) && !mayHoldLongNumber(text) ? [text] : [];
+  },
+};

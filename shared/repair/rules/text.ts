@@ -1,0 +1,60 @@
+/** Identifiers that were dressed for prose, or written in another of their equal spellings. */
+
+import { lastWordOf, type ValueRule } from "../site.ts";
+
+const LONGEST_IDENTIFIER = 2_000;
+
+/** Each captures what is left once the decoration is gone. */
+const DECORATIONS = [
+  /^"([^"]+)"$/,
+  /^'([^']+)'$/,
+  /^`([^`]+)`$/,
+  /^\*\*([^*]+)\*\*$/,
+  /^<((?:https?:\/\/|[\w.+-]+@)[^\s<>]+)>$/,
+  /^\[[^\]]*\]\((https?:\/\/[^\s()]+)\)$/,
+  /^mailto:([^\s?]+)$/i,
+  /^#(\w[\w-]*)$/,
+  /^@([a-z][\w.-]*)$/i,
+  /^(?:urn:uuid:|\{)([\da-f-]{36})\}?$/i,
+];
+
+export const textDecoration: ValueRule = {
+  name: "text-decoration",
+  describe: () => "Removed spaces, quotes or a sign from around a value",
+  propose(value, site) {
+    if (typeof value !== "string" || value.length > LONGEST_IDENTIFIER) return [];
+    const { slot } = site;
+    const isExact = slot.takes("string")
+      ? slot.shapesText || slot.choices
+      : slot.takes("number") || slot.takes("boolean");
+    if (!isExact) return [];
+    const text = value.trim();
+    if (text !== value) return text === "" ? [] : [text];
+    // After `#`, a colour's digits are hexadecimal.
+    if (!slot.takes("string") && /^colou?r$/.test(lastWordOf(site))) return [];
+    return DECORATIONS.flatMap((decoration) => decoration.exec(text)?.[1] ?? []);
+  },
+};
+
+export const codeSpelling: ValueRule = {
+  name: "code-spelling",
+  describe: () => "Wrote a code with the case and hyphens that the schema asks for",
+  propose(value, { slot }, session) {
+    if (typeof value !== "string" || value.length > 64 || !slot.shapesText) return [];
+    const forms: string[] = [];
+    if (/^[\da-f]{32}$/i.test(value)) {
+      forms.push(value.replace(/^(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-"));
+    }
+    if (/^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i.test(value)) {
+      forms.push(value.toLowerCase(), value.replaceAll("-", ""));
+    }
+    // Country, currency and ticket codes have no case of their own; names and passwords do.
+    const pattern = slot.keyword("pattern");
+    const wantsCapitals = typeof pattern === "string" && /^\^\(?\[A-Z/.test(pattern) &&
+      !/a-z|\\w|\.[*+{]/.test(pattern) && pattern.endsWith("$");
+    if (wantsCapitals && /^(?:[a-z]{2,3}|[a-z][a-z\d]*-\d+)$/i.test(value)) {
+      forms.push(value.toUpperCase());
+    }
+    return forms.filter((form) => session.fits(slot, form)).slice(0, 1);
+  },
+};

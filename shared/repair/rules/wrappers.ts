@@ -1,0 +1,224 @@
+/** Arguments that sit one level too deep, or not deep enough. */
+
+import {
+  getOwn,
+  isJsonObject,
+  type Json,
+  jsonEqual,
+  type JsonObject,
+  setOwn,
+} from "../../json/value.ts";
+import { preview } from "../../schema/node.ts";
+import { decodeContainer } from "../decode/mod.ts";
+import { below } from "../journal.ts";
+import { inverts, spelling } from "../names.ts";
+import { type Draft, missingKeys, type ObjectRule, type Session, undeclaredKeys } from "../site.ts";
+import type { Slot } from "../slot.ts";
+import { renamed } from "./keys.ts";
+
+/** Names that only ever mean "the arguments". */
+const ENVELOPE =
+  /^(?:(?:tool|function|action)?(?:arg(?:ument)?s|param(?:eter)?s|inputs?)|kwargs|properties)$/;
+
+/** Names that say nothing about whose keys they hold, as `user` or `parent` would. */
+const NEUTRAL =
+  /^(?:result|data|payload|body|request|req|options?|opts|config|settings|json|function|fields|values?|type|object|query)$/;
+
+const MOST_LAYERS = 4;
+
+function isWrapperName(key: string): boolean {
+  return ENVELOPE.test(spelling(key)) || NEUTRAL.test(spelling(key));
+}
+
+function declares(slot: Slot, key: string): boolean {
+  return slot.declared.has(key) || slot.keys.respellings(key).length > 0;
+}
+
+/** The keys that a schema or a tool call has beside its `properties` or `arguments`. */
+function isEnvelopeLabel(key: string, value: Json, wrapper: string): boolean {
+  if (key === "type") return value === "object" || value === "dict" || value === "function";
+  if (key === "required") return wrapper === "properties" && Array.isArray(value);
+  return /^(?:name|tool|tool_name)$/.test(key) && typeof value === "string" &&
+    /^(?:arguments|parameters|input|args)$/.test(wrapper);
+}
+
+/** The arguments inside `key`, through as many wrappers as there are. */
+function contentsOf(
+  key: string,
+  given: Json,
+  draft: Draft,
+  session: Session,
+  layer = 0,
+): JsonObject | undefined {
+  const { slot } = draft;
+  const inner = typeof given === "string" && isWrapperName(key)
+    ? decodeContainer(given, session.maxDepth - (draft.at?.depth ?? 0))
+    : given;
+  if (!isJsonObject(inner) || layer === MOST_LAYERS) return undefined;
+  const keys = Object.keys(inner);
+  session.budget.spend(10 * keys.length);
+  const deeper = keys.find((name) =>
+    isWrapperName(name) && name !== "type" && !declares(slot, name)
+  );
+  if (deeper && isWrapperName(key)) {
+    const isLabel = (name: string) => name === deeper || isEnvelopeLabel(name, inner[name], deeper);
+    if (keys.every(isLabel)) return contentsOf(deeper, inner[deeper], draft, session, layer + 1);
+  }
+  const known = keys.filter((name) => declares(slot, name));
+  if (ENVELOPE.test(spelling(key))) {
+    const isNamed = known.length > 0 || keys.some((name) => slot.keys.synonyms(name).length > 0);
+    return isNamed || (keys.length === 0 && slot.extras === "forbidden") ? inner : undefined;
+  }
+  const missing = missingKeys(draft);
+  if (known.length < keys.length || known.length === 0) return undefined;
+  if (isWrapperName(key)) {
+    return missing.length > 0 || slot.extras === "forbidden" ? inner : undefined;
+  }
+  // Any other name may say whose keys these are, so they must be the whole call and more than an id.
+  const isWholeCall = Object.keys(draft.object).length === 1 && missing.length >= 2 &&
+    !keys.includes("id") && missing.every((name) => Object.hasOwn(inner, name));
+  return isWholeCall && !inverts(key) ? inner : undefined;
+}
+
+export const removeWrapper: ObjectRule = {
+  name: "remove-wrapper",
+  describe: () => "Took the arguments out of a wrapper that the schema does not have",
+  rescues: true,
+  apply(draft, session) {
+    const { object, slot } = draft;
+    if (slot.extras === "allowed" && missingKeys(draft).length === 0) return;
+    const undeclared = undeclaredKeys(draft, session);
+    const found = undeclared.filter((key) => undeclared.length === 1 || isWrapperName(key))
+      .filter((key) => slot.keys.respellings(key).length === 0)
+      .flatMap((key) => {
+        const inner = contentsOf(key, object[key], draft, session);
+        return inner ? [{ key, inner }] : [];
+      });
+    if (found.length !== 1) return;
+    const [{ key, inner }] = found;
+    const labels = undeclared.filter((name) => isEnvelopeLabel(name, object[name], key));
+    const outer = renamed(object, new Map([key, ...labels].map((name) => [name, null])));
+    const agrees = (name: string) =>
+      !Object.hasOwn(outer, name) || jsonEqual(outer[name], inner[name]);
+    if (!Object.keys(inner).every(agrees)) {
+      (draft.contested ??= new Set()).add(key);
+      return;
+    }
+    draft.object = { ...outer, ...inner };
+    session.journal.push({ kind: "fix", at: below(draft.at, key), rule: this, detail: "" });
+  },
+};
+
+/** The slot of an object-valued key, seen through an "or null". */
+function objectSlot(draft: Draft, key: string, { budget }: Session): Slot | undefined {
+  const slot = draft.slot.property(key, budget);
+  const forms = (slot.union ? slot.alternatives(budget) : [slot])
+    .filter((form) => form.takes("object") && (form.isTyped || form.declared.size > 0));
+  return forms.length === 1 ? forms[0] : undefined;
+}
+
+type Move = { key: string; into: string; as: string };
+
+/** Carries out the moves that overwrite nothing. */
+function nest(rule: ObjectRule, moves: readonly Move[], draft: Draft, session: Session): void {
+  const filled = new Map<string, JsonObject>();
+  const moved = new Map<string, null>();
+  for (const { key, into, as } of moves) {
+    const existing = getOwn(draft.object, into) ?? {};
+    if (!isJsonObject(existing)) continue;
+    const target = filled.get(into) ?? { ...existing };
+    filled.set(into, target);
+    if (Object.hasOwn(target, as)) continue;
+    setOwn(target, as, draft.object[key]);
+    moved.set(key, null);
+    session.journal.push({ kind: "fix", at: below(draft.at, key), rule, detail: into });
+  }
+  if (moved.size === 0) return;
+  draft.object = renamed(draft.object, moved);
+  for (const [into, target] of filled) setOwn(draft.object, into, target);
+}
+
+export const addWrapper: ObjectRule = {
+  name: "add-wrapper",
+  describe: (wrapper) => `Moved the key into ${preview(wrapper)}, where the schema has it`,
+  weak: true,
+  apply(draft, session) {
+    const { slot, object } = draft;
+    const keys = undeclaredKeys(draft, session).filter((key) => !draft.contested?.has(key));
+    if (keys.length === 0) return;
+    session.budget.spend(4 * slot.declared.size * keys.length);
+    const homes = [...slot.declared].flatMap((name) => {
+      const inner = objectSlot(draft, name, session);
+      return inner ? [{ name, inner }] : [];
+    });
+    const moves = keys.flatMap((key): Move[] => {
+      const takers = homes.filter(({ name, inner }) =>
+        declares(inner, key) ||
+        (slot.declared.size === 1 && inner.declared.size === 0 && ENVELOPE.test(spelling(name)))
+      );
+      if (takers.length !== 1) return [];
+      const [{ name, inner }] = takers;
+      const held = getOwn(object, name);
+      const isWanted = held === undefined ? slot.required.has(name) : inner.required.has(key);
+      const isRefused = slot.extras === "forbidden" && isWrapperName(name);
+      // A bare `id` or `name` need not be that of the `owner` or `parent`.
+      const isVague = !isWrapperName(name) && slot.declared.size > 1 &&
+        /^(?:id|name|type)$/.test(key);
+      return (isWanted || isRefused) && !isVague && !inverts(name)
+        ? [{ key, into: name, as: key }]
+        : [];
+    });
+    nest(this, moves, draft, session);
+  },
+};
+
+export const dottedKey: ObjectRule = {
+  name: "dotted-key",
+  describe: (wrapper) => `Read a dotted key as a path into ${preview(wrapper)}`,
+  rescues: true,
+  apply(draft, session) {
+    if (draft.slot.extras === "allowed") return;
+    const moves = undeclaredKeys(draft, session).flatMap((key): Move[] => {
+      const [, into, as] = /^([^.]+)\.(.+)$/.exec(key) ?? [];
+      const inner = into && draft.slot.declared.has(into) && objectSlot(draft, into, session);
+      const isPath = inner && declares(inner, as.split(".")[0]) && !draft.contested?.has(key);
+      return isPath ? [{ key, into, as }] : [];
+    });
+    nest(this, moves, draft, session);
+  },
+};
+
+const LEAK = /<\/[\w:-]{1,60}>\s{0,20}(?=<parameter name=")/;
+const PARAMETER = /<parameter name="([\w-]+)">([^<]*)<\/(?:parameter|\1)>\s*/gy;
+
+export const leakedParameter: ObjectRule = {
+  name: "leaked-parameter",
+  describe: (keys) => `Took ${keys} out of the tool-call markup that had leaked into this text`,
+  apply(draft, session) {
+    const missing = missingKeys(draft);
+    if (missing.length === 0) return;
+    for (const [key, text] of Object.entries(draft.object)) {
+      if (typeof text !== "string") continue;
+      session.budget.spend(text.length >> 2);
+      const leak = LEAK.exec(text);
+      if (!leak || !["</parameter>", `</${key}>`].includes(leak[0].trim())) continue;
+      const tail = text.slice(leak.index + leak[0].length);
+      const found = [...tail.matchAll(PARAMETER)];
+      const names = new Set(found.map(([, name]) => name));
+      const isAbsent = (name: string) =>
+        draft.slot.declared.has(name) && !Object.hasOwn(draft.object, name);
+      // Without its end marker a value may have been cut short.
+      const isWhole = /^(?:<\/invoke>\s*)?$/.test(
+        tail.slice(found.reduce((sum, [all]) => sum + all.length, 0)),
+      );
+      if (!isWhole || names.size < found.length || ![...names].every(isAbsent)) continue;
+      if (!missing.some((name) => names.has(name))) continue;
+      draft.object = { ...draft.object };
+      setOwn(draft.object, key, text.slice(0, leak.index));
+      for (const [, name, value] of found) setOwn(draft.object, name, value);
+      const detail = [...names].map((name) => preview(name)).join(", ");
+      session.journal.push({ kind: "fix", at: below(draft.at, key), rule: this, detail });
+      return;
+    }
+  },
+};

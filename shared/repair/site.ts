@@ -1,0 +1,63 @@
+/** What a rule sees, and the two shapes that a rule can have. */
+
+import type { Json, JsonObject } from "../json/value.ts";
+import type { Budget } from "../schema/budget.ts";
+import type { Entry, Path, Rule } from "./journal.ts";
+import { wordsOf } from "./names.ts";
+import type { Slot } from "./slot.ts";
+
+/** One place in the arguments. */
+export type Site = {
+  slot: Slot;
+  at: Path;
+  /** The object that holds the value, where one does. */
+  holder?: JsonObject;
+};
+
+/** The services of a repair in progress. */
+export interface Session {
+  readonly budget: Budget;
+  readonly readOnly: boolean;
+  readonly maxDepth: number;
+  readonly journal: Entry[];
+  /** Whether the value passes as it is, formats included. */
+  fits(slot: Slot, value: Json): boolean;
+  /** The value, repaired as far as rules reach. Fixes go into the journal. */
+  mend(site: Site, value: Json): Json;
+  /** The value as it would be once fully repaired, if it can be. Nothing is recorded. */
+  foresee(site: Site, value: Json): Json | undefined;
+}
+
+/** Proposes other forms of a value that does not fit. The first that can be made to fit is kept. */
+export type ValueRule = Rule & {
+  propose(value: Json, site: Site, session: Session): Json[];
+  /** The proposal is right even where faults remain inside it. */
+  certain?: true;
+};
+
+/** An object being repaired. Rules replace `object`; they never write into it. */
+export type Draft = Site & {
+  object: JsonObject;
+  /** Keys that may be meant for a declared one, and so are never dropped or given elsewhere. */
+  contested?: Set<string>;
+};
+
+export type ObjectRule = Rule & { apply(draft: Draft, session: Session): void };
+
+/** The key under which the value, or the list that holds it, stands. */
+export function keyOf({ at }: Site): string {
+  while (typeof at?.key === "number") at = at.parent;
+  return String(at?.key ?? "");
+}
+
+export function lastWordOf(site: Site): string {
+  return wordsOf(keyOf(site)).at(-1) ?? "";
+}
+
+export function undeclaredKeys({ object, slot }: Draft, { budget }: Session): string[] {
+  return Object.keys(object).filter((key) => !slot.knows(key, budget));
+}
+
+export function missingKeys({ object, slot }: Draft): string[] {
+  return [...slot.required].filter((key) => !Object.hasOwn(object, key));
+}

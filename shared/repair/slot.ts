@@ -1,0 +1,187 @@
+/** All that a schema says about one place in the arguments, merged across `$ref` and `allOf`. */
+
+import { isJsonObject, type Json } from "../json/value.ts";
+import { conjuncts } from "../schema/branches.ts";
+import type { Budget } from "../schema/budget.ts";
+import type { Evaluator } from "../schema/evaluate.ts";
+import { inPlaceSubschemas, type JsonType, SchemaNode, typeOf } from "../schema/node.ts";
+import { KeyIndex } from "./names.ts";
+
+/** What becomes of a key that is not declared: `dropped` is the usual, silent fate. */
+export type Extras = "forbidden" | "allowed" | "dropped";
+
+type Union = { owner: SchemaNode; keyword: "anyOf" | "oneOf" };
+
+const SLOT_STEPS = 200;
+const slots = new WeakMap<SchemaNode, Slot>();
+
+function altered(node: SchemaNode, changes: Partial<SchemaNode>): SchemaNode {
+  return Object.assign(new SchemaNode(node.source), node, changes);
+}
+
+export class Slot {
+  readonly parts: readonly SchemaNode[];
+  readonly required: ReadonlySet<string>;
+  /** The keys that `properties` or `required` name. */
+  readonly declared: ReadonlySet<string>;
+  readonly extras: Extras;
+  readonly choices: readonly Json[] | undefined;
+  readonly default: Json | undefined;
+  readonly description: string;
+  readonly union: Union | undefined;
+  readonly #types: (readonly JsonType[])[];
+  readonly #members = new Map<string | number, Slot>();
+  #alternatives: Slot[] | undefined;
+  #mentioned: Set<string> | undefined;
+  #keys: KeyIndex | undefined;
+
+  /** `parent` is the slot of which this one is an alternative. */
+  private constructor(readonly nodes: readonly SchemaNode[], readonly parent?: Slot) {
+    const parts = this.parts = [...new Set(nodes.flatMap(conjuncts))];
+    this.required = new Set(parts.flatMap((part) => part.required));
+    const properties = parts.flatMap((part) => [...part.properties?.keys() ?? []]);
+    this.declared = new Set([...properties, ...this.required]);
+    const rest = parts.flatMap((part) =>
+      part.additionalProperties ?? part.unevaluatedProperties ?? []
+    );
+    const closed = parent?.extras === "forbidden" || rest.some((node) => node.never);
+    const open = rest.length > 0 || parts.every((part) => !part.properties);
+    this.extras = closed ? "forbidden" : open ? "allowed" : "dropped";
+    this.choices = parts.find((part) => part.choices)?.choices;
+    this.default = parts.find((part) => part.source.default !== undefined)?.source.default;
+    this.description = parts.map(({ source }) => source.description)
+      .filter((text) => typeof text === "string").join(" ").slice(0, 2_000);
+    const owner = parts.find((part) => part.anyOf ?? part.oneOf);
+    this.union = owner && { owner, keyword: owner.anyOf ? "anyOf" : "oneOf" };
+    this.#types = parts.flatMap((part) => part.types ? [part.types] : []);
+    if (this.choices) this.#types.push([...new Set(this.choices.map(typeOf))]);
+  }
+
+  static of(nodes: readonly SchemaNode[], budget: Budget): Slot {
+    if (nodes.length !== 1) return Slot.#create(nodes, budget);
+    if (!slots.has(nodes[0])) slots.set(nodes[0], Slot.#create(nodes, budget));
+    return slots.get(nodes[0])!;
+  }
+
+  static #create(nodes: readonly SchemaNode[], budget: Budget, parent?: Slot): Slot {
+    const slot = new Slot(nodes, parent);
+    budget.spend(SLOT_STEPS * (1 + slot.parts.length) + 10 * slot.declared.size);
+    return slot;
+  }
+
+  /** Whether the types allow this one; an integer counts as a number. Unions are not consulted. */
+  takes(type: Exclude<JsonType, "integer">): boolean {
+    return this.#types.every((types) =>
+      types.includes(type) || (type === "number" && types.includes("integer"))
+    );
+  }
+
+  get isTyped(): boolean {
+    return this.#types.length > 0;
+  }
+
+  /** The setting of a keyword, from the first part that has it. */
+  keyword(name: string): Json | undefined {
+    return this.parts.find(({ source }) => source[name] !== undefined)?.source[name];
+  }
+
+  /** Whether a pattern or a checked format says what text must look like. */
+  get shapesText(): boolean {
+    return this.parts.some(({ assertions }) =>
+      assertions.some(({ keyword }) => keyword === "pattern" || keyword === "format")
+    );
+  }
+
+  get keys(): KeyIndex {
+    return this.#keys ??= new KeyIndex(this.declared);
+  }
+
+  /** Whether the key has a meaning here, if only in another branch or under a condition. */
+  knows(key: string, budget: Budget): boolean {
+    if (this.declared.has(key)) return true;
+    if (this.parent?.knows(key, budget)) return true;
+    if (!this.#mentioned) {
+      const reached = new Set(this.parts);
+      for (const node of reached) inPlaceSubschemas(node).forEach((child) => reached.add(child));
+      budget.spend(SLOT_STEPS * reached.size);
+      this.#mentioned = new Set([...reached].flatMap((node) => [...node.properties?.keys() ?? []]));
+    }
+    return this.#mentioned.has(key) ||
+      this.parts.some((part) => part.patternProperties?.some(([name]) => name.test(key, budget)));
+  }
+
+  property(key: string, budget: Budget): Slot {
+    const cached = this.#members.get(key);
+    if (cached) return cached;
+    budget.spend(this.parts.length);
+    const nodes = this.parts.flatMap((part) => {
+      const matching = (part.patternProperties ?? []).filter(([name]) => name.test(key, budget));
+      const own = [part.properties?.get(key) ?? [], matching.map(([, node]) => node)].flat();
+      const rest = part.additionalProperties ??
+        (this.knows(key, budget) ? undefined : part.unevaluatedProperties);
+      return own.length > 0 ? own : rest ?? [];
+    });
+    const slot = nodes.length === 0 ? UNCONSTRAINED : Slot.of(nodes, budget);
+    // A map's keys are the caller's data, and would grow the cache without end.
+    if (this.declared.has(key)) this.#members.set(key, slot);
+    return slot;
+  }
+
+  item(index: number, budget: Budget): Slot {
+    const inTuple = this.parts.some((part) => index < (part.prefixItems?.length ?? 0));
+    const place = inTuple ? index : -1;
+    if (!this.#members.has(place)) {
+      const nodes = this.parts.flatMap((part) => part.prefixItems?.[place] ?? part.items ?? []);
+      this.#members.set(place, Slot.of(nodes, budget));
+    }
+    return this.#members.get(place)!;
+  }
+
+  /** The parts, each by itself, so that another slot can be built from them. */
+  #flattened(change: (part: SchemaNode) => Partial<SchemaNode>): SchemaNode[] {
+    const alone = { ref: undefined, allOf: undefined };
+    const unjudged = { unevaluatedProperties: undefined, unevaluatedItems: undefined };
+    return this.parts.map((part) => altered(part, { ...alone, ...unjudged, ...change(part) }));
+  }
+
+  /** One slot for each branch of the first union, in the branches' order. */
+  alternatives(budget: Budget): readonly Slot[] {
+    if (!this.union) return [];
+    if (this.#alternatives) return this.#alternatives;
+    const { owner, keyword } = this.union;
+    const common = this.#flattened((part) => part === owner ? { [keyword]: undefined } : {});
+    return this.#alternatives = owner[keyword]!
+      .map((branch) => Slot.#create([...common, branch], budget, this));
+  }
+
+  /** This slot with the `then`, `else` and dependent schemas that hold for the value, if any do. */
+  conditioned(value: Json, evaluator: Evaluator): Slot | undefined {
+    const consequences: SchemaNode[] = [];
+    let outcome = "";
+    for (const { condition, dependentSchemas } of this.parts) {
+      const chosen = condition &&
+        (evaluator.passes(condition.test, value) ? condition.met : condition.unmet);
+      if (condition) outcome += chosen === condition.met ? "y" : "n";
+      if (chosen) consequences.push(chosen);
+      dependentSchemas?.forEach((node, key) => {
+        const applies = isJsonObject(value) && Object.hasOwn(value, key);
+        outcome += applies ? "y" : "n";
+        if (applies) consequences.push(node);
+      });
+    }
+    evaluator.budget.spend(outcome.length);
+    if (consequences.length === 0) return undefined;
+    if (this.#conditioned?.outcome !== outcome) {
+      const common = this.#flattened(() => ({ condition: undefined, dependentSchemas: undefined }));
+      const slot = Slot.#create([...common, ...consequences], evaluator.budget, this);
+      this.#conditioned = { outcome, slot };
+    }
+    return this.#conditioned.slot;
+  }
+
+  #conditioned: { outcome: string; slot: Slot } | undefined;
+
+  static readonly unconstrained: Slot = new Slot([]);
+}
+
+const UNCONSTRAINED = Slot.unconstrained;

@@ -1,0 +1,160 @@
+/** Applies the rules that are kept for one tool: built in, written by an operator, or learned. */
+
+import { isWithin, toSegments, valueAt } from "../json/pointer.ts";
+import {
+  cloneJson,
+  getOwn,
+  isJsonObject,
+  type Json,
+  jsonEqual,
+  type JsonObject,
+  setOwn,
+} from "../json/value.ts";
+import type { Fix } from "../loop/fix.ts";
+import { Budget } from "../schema/budget.ts";
+import type { SchemaIssue } from "../schema/mod.ts";
+import { preview, type SchemaNode } from "../schema/node.ts";
+import { Slot } from "./slot.ts";
+
+export type StoredRule = {
+  id: string;
+  source: "builtin" | "operator" | "learned";
+  from_path: string;
+  to_path: string | null;
+  /** Where this is not null, the rule maps it to `to_value`; otherwise it moves a key. */
+  from_value: Json | null;
+  to_value: Json | null;
+};
+
+export type Failure = {
+  root: SchemaNode | undefined;
+  issues: readonly SchemaIssue[];
+  /** The server rejected these very arguments, so it may know more than its schema says. */
+  rejected: boolean;
+};
+
+/** A copy with `value` at the path, or without that key; `undefined` where the path is blocked. */
+function written(
+  holder: Json,
+  [key, ...rest]: string[],
+  value: Json | undefined,
+): Json | undefined {
+  if (Array.isArray(holder)) {
+    if (!/^\d+$/.test(key) || Number(key) >= holder.length) return undefined;
+    const item = rest.length > 0 ? written(holder[Number(key)], rest, value) : value;
+    return item === undefined ? undefined : holder.with(Number(key), item);
+  }
+  if (!isJsonObject(holder)) return undefined;
+  const member = rest.length > 0 ? written(getOwn(holder, key) ?? {}, rest, value) : value;
+  if (member === undefined && rest.length > 0) return undefined;
+  const copy = { ...holder };
+  if (member === undefined) delete copy[key];
+  else setOwn(copy, key, member);
+  return copy;
+}
+
+/** What the schema says of the key at a pointer. */
+function standing(root: SchemaNode | undefined, pointer: string) {
+  if (!root) return "allowed";
+  const budget = new Budget(null);
+  const forms = (slot: Slot) => slot.union ? slot.alternatives(budget) : [slot];
+  const segments = toSegments(pointer);
+  let slots = forms(Slot.of([root], budget));
+  for (const key of segments.slice(0, -1)) {
+    slots = slots.flatMap((slot) =>
+      forms(slot.takes("object") ? slot.property(key, budget) : slot.item(Number(key), budget))
+    );
+  }
+  if (slots.some((slot) => slot.knows(segments.at(-1)!, budget))) return "declared";
+  return slots.find((slot) => slot.takes("object"))?.extras ?? "forbidden";
+}
+
+function fixOf(rule: StoredRule, name: string, description: string): Fix {
+  const fixed_by = rule.source === "learned" ? "learned" : "rule";
+  return {
+    rule: name,
+    path: rule.from_path,
+    description,
+    lossy: false,
+    fixed_by,
+    rule_id: rule.id,
+  };
+}
+
+type Step = { arguments: Json | undefined; fix: Fix } | undefined;
+
+function mapValue(rule: StoredRule, args: JsonObject, failure: Failure): Step {
+  const { from_path, from_value, to_value } = rule;
+  const atFault = failure.issues.some(({ path }) =>
+    isWithin(path, from_path) || isWithin(from_path, path)
+  );
+  if (!atFault && !failure.rejected) return undefined;
+  const value = valueAt(args, from_path);
+  const map = (item: Json) => jsonEqual(item, from_value) ? cloneJson(to_value) : item;
+  if (value === undefined) return undefined;
+  const mapped = Array.isArray(value) && !Array.isArray(from_value) ? value.map(map) : map(value);
+  if (jsonEqual(mapped, value)) return undefined;
+  const description = `Replaced ${preview(from_value)} with ${preview(to_value)}`;
+  return {
+    arguments: written(args, toSegments(from_path), mapped),
+    fix: fixOf(rule, "stored-value", description),
+  };
+}
+
+function moveKey(
+  rule: StoredRule,
+  rules: readonly StoredRule[],
+  args: JsonObject,
+  failure: Failure,
+): Step {
+  const { from_path, to_path } = rule;
+  const value = valueAt(args, from_path);
+  if (value === undefined || !to_path?.startsWith("/") || valueAt(args, to_path) !== undefined) {
+    return;
+  }
+  const target = standing(failure.root, to_path);
+  if (target === "forbidden" || (target === "dropped" && !failure.rejected)) return undefined;
+
+  // Of two sources that disagree, one that has no other use wins; between equals, neither does.
+  const keepsSource = standing(failure.root, from_path) === "declared";
+  const isRival = (other: StoredRule) => {
+    const offered = other.to_path === to_path && other.from_value === null
+      ? valueAt(args, other.from_path)
+      : undefined;
+    return offered !== undefined && !jsonEqual(offered, value) &&
+      (keepsSource || standing(failure.root, other.from_path) !== "declared");
+  };
+  if (rules.some(isRival)) return undefined;
+
+  const rest = keepsSource ? args : written(args, toSegments(from_path), undefined);
+  return {
+    arguments: rest === undefined ? undefined : written(rest, toSegments(to_path), value),
+    fix: fixOf(rule, "stored-move", `${keepsSource ? "Copied" : "Moved"} the value to ${to_path}`),
+  };
+}
+
+export function applyStoredRules(
+  given: JsonObject,
+  rules: readonly StoredRule[],
+  failure: Failure,
+): { arguments: JsonObject; fixes: Fix[] } {
+  let args = given;
+  const fixes: Fix[] = [];
+  const usable = rules.filter(({ from_path }) => from_path.startsWith("/"));
+  const moves = usable.filter(({ from_value }) => from_value === null);
+  const mapped = new Set<string>();
+  for (const rule of [...moves, ...usable.filter(({ from_value }) => from_value !== null)]) {
+    const isMove = rule.from_value === null;
+    // One mapping's result is not another's input.
+    if (mapped.has(rule.from_path) && !Array.isArray(valueAt(args, rule.from_path))) continue;
+    const moved = fixes.length > 0 && valueAt(given, rule.from_path) === undefined;
+    const step = isMove
+      ? moveKey(rule, moves, args, failure)
+      : mapValue(rule, args, { ...failure, rejected: failure.rejected || moved });
+    if (!step || !isJsonObject(step.arguments)) continue;
+    args = step.arguments;
+    fixes.push(step.fix);
+    if (!isMove) mapped.add(rule.from_path);
+  }
+  return { arguments: args, fixes };
+}
