@@ -26,6 +26,7 @@ function explain({ error, offset }: ParseError, text: string): string {
   if (code === "InvalidEscapeCharacter" || code === "InvalidUnicode") {
     return "a backslash in a string must be doubled, as in C:\\\\Users";
   }
+  if (text.startsWith("```", offset)) return "remove the Markdown fence (```) around it";
   if (/['“”‘’]/.test(text[offset] ?? "")) return 'strings need straight double quotes (")';
   if (/[^\x20-\x7e]/.test(text[offset] ?? "")) {
     const codePoint = text.charCodeAt(offset).toString(16).toUpperCase().padStart(4, "0");

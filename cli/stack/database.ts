@@ -1,8 +1,7 @@
-/** The two databases that the local stack runs on: embedded PGlite, or a Postgres server. */
+/** What the local stack needs of a database, and the embedded one, PGlite. */
 
 import { setImmediate } from "node:timers";
 import type { Connection } from "@supabase/lite";
-import { CliError, messageOf } from "../errors.ts";
 
 export type Row = Record<string, unknown>;
 type Guard = <T>(work: () => Promise<T>) => Promise<T>;
@@ -55,41 +54,4 @@ export async function openEmbedded(folder: string): Promise<Database> {
       }),
     close: () => use(() => connection.close()),
   };
-}
-
-const SET_UP_LOCK = "hashtext('mulligan start')";
-
-export async function openPostgres(url: string): Promise<Database> {
-  if (!/^postgres(ql)?:\/\//.test(url) || !URL.canParse(url)) {
-    throw new CliError("--database-url must look like postgres://USER:PASSWORD@HOST:PORT/DATABASE");
-  }
-  const { createPostgresConnection } = await import("@supabase/lite/postgres");
-  const connection = createPostgresConnection({
-    url,
-    postgresOptions: { onnotice: () => {}, connect_timeout: 10, max: 20 },
-  });
-  const { driver } = connection;
-  const database: Database = {
-    connection,
-    use: (work) => work(),
-    whileSettingUp: async (work) => {
-      const { result } = await driver.begin(async (session) => {
-        await session.unsafe(`select pg_advisory_xact_lock(${SET_UP_LOCK})`);
-        return { result: await work() };
-      });
-      return result;
-    },
-    query: async (text, params = []) => [...await driver.unsafe(text, params as never[])],
-    script: async (text) => void await driver.unsafe(text),
-    tidy: () => Promise.resolve(),
-    close: () => driver.end({ timeout: 2 }),
-  };
-  try {
-    await database.query("select 1");
-  } catch (error) {
-    await database.close();
-    const { host, pathname } = new URL(url);
-    throw new CliError(`Cannot use Postgres at ${host}${pathname}: ${messageOf(error)}`);
-  }
-  return database;
 }

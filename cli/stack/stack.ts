@@ -9,12 +9,13 @@ import type { Environment, Settings } from "../../shared/runtime/settings.ts";
 import { CliError, messageOf } from "../errors.ts";
 import { createConsole } from "./console.ts";
 import { lockDataFolder, openEmbeddedIn } from "./data-folder.ts";
-import { type Database, openPostgres } from "./database.ts";
+import type { Database } from "./database.ts";
 import { createFunctions } from "./functions.ts";
 import { inProcessFetch, route, type Services } from "./gateway.ts";
 import { type Keys, loadKeys } from "./keys.ts";
 import { listen } from "./listen.ts";
 import { readMigrations } from "./migrations.ts";
+import { openPostgres } from "./postgres.ts";
 import { createSupabaseApi, setUpDatabase, type SupabaseApi } from "./supabase.ts";
 
 export interface StackOptions {

@@ -67,9 +67,9 @@ export function launch([command, ...args]: string[], { cwd, env }: LaunchOptions
     });
   });
   const stop = (signal: NodeJS.Signals = "SIGTERM") => (closed || child.kill(signal), ended);
-  const printed = (pattern: RegExp) =>
+  const printed = (pattern: RegExp, stream: keyof typeof output = "stdout") =>
     until(() => {
-      const match = pattern.exec(output.stdout);
+      const match = pattern.exec(output[stream]);
       if (match || !closed) return match;
       throw new Error(`It ended without printing ${pattern}:\n${output.stderr}`);
     });

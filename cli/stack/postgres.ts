@@ -1,0 +1,102 @@
+/** A Postgres server as the local stack's database. */
+
+import { createPostgresConnection, type PostgresConnection } from "@supabase/lite/postgres";
+import { CliError, messageOf } from "../errors.ts";
+import type { Database } from "./database.ts";
+
+type Driver = PostgresConnection["driver"];
+
+const POOL_SIZE = 20;
+
+/** One connection, which stays closed once it has closed. */
+class Session {
+  lost = false;
+  readonly driver: Driver;
+
+  constructor(url: string) {
+    const postgresOptions = {
+      max: 1,
+      max_lifetime: null,
+      connect_timeout: 10,
+      onnotice: () => {},
+      onclose: () => this.lost = true,
+    };
+    this.driver = createPostgresConnection({ url, postgresOptions }).driver;
+  }
+
+  /** A silent reconnection would run the rest of a request outside its transaction and role. */
+  async run(text: string, params: unknown[] = []) {
+    if (this.lost) throw new Error("The connection to Postgres was lost");
+    return await this.driver.unsafe(text, params as never[]);
+  }
+}
+
+/** Replaces postgres.js's `reserve`, whose callers wait for ever once the server has restarted. */
+class Pool {
+  #open = new Set<Session>();
+  #idle: Session[] = [];
+  #waiting: (() => void)[] = [];
+  #places = POOL_SIZE;
+
+  constructor(private readonly url: string) {}
+
+  async reserve() {
+    if (this.#places > 0) this.#places--;
+    else await new Promise<void>((resolve) => this.#waiting.push(resolve));
+    const session = this.#take();
+    const release = () => {
+      this.#idle.push(session);
+      const next = this.#waiting.shift();
+      if (next) next();
+      else this.#places++;
+    };
+    return { unsafe: session.run.bind(session), release, [Symbol.dispose]: release };
+  }
+
+  #take(): Session {
+    for (let session = this.#idle.pop(); session; session = this.#idle.pop()) {
+      if (!session.lost) return session;
+      this.#open.delete(session);
+    }
+    const session = new Session(this.url);
+    this.#open.add(session);
+    return session;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#open].map(({ driver }) => driver.end({ timeout: 2 })));
+  }
+}
+
+export async function openPostgres(url: string): Promise<Database> {
+  if (!/^postgres(ql)?:\/\//.test(url) || !URL.canParse(url)) {
+    throw new CliError("--database-url must look like postgres://USER:PASSWORD@HOST:PORT/DATABASE");
+  }
+  const pool = new Pool(url);
+  const query = async (text: string, params?: unknown[]) => {
+    using session = await pool.reserve();
+    return [...await session.unsafe(text, params)];
+  };
+  try {
+    await query("select 1");
+  } catch (error) {
+    await pool.close();
+    const { host, pathname } = new URL(url);
+    throw new CliError(`Cannot use Postgres at ${host}${pathname}: ${messageOf(error)}`);
+  }
+  const connection = createPostgresConnection({ url });
+  Object.assign(connection.driver, { reserve: () => pool.reserve() });
+  return {
+    connection,
+    use: (work) => work(),
+    async whileSettingUp(work) {
+      using session = await pool.reserve();
+      await session.unsafe("select pg_advisory_lock(hashtext('mulligan start'))");
+      return await work().finally(() => session.unsafe("select pg_advisory_unlock_all()"));
+    },
+    query,
+    script: async (text) => void await query(text),
+    tidy: () => Promise.resolve(),
+    close: () => pool.close(),
+  };
+}

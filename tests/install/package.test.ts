@@ -1,0 +1,80 @@
+import assert from "node:assert/strict";
+import { cp } from "node:fs/promises";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { PACKAGE_ROOT } from "../../cli/files.ts";
+import manifest from "../../package.json" with { type: "json" };
+import { launch, launchStart, tempFolder } from "../support/cli.ts";
+import { seedDataFolder } from "../support/stack.ts";
+
+async function run(cwd, ...command) {
+  const { code, stdout, stderr } = await launch(command, { cwd }).ended;
+  assert.equal(code, 0, `${command.join(" ")}\n${stderr}`);
+  return stdout.trim();
+}
+
+/** A new repository with the working tree's files, as a fresh clone has them. */
+async function freshClone(target) {
+  const files = await run(PACKAGE_ROOT, "git", "ls-files", "-zco", "--exclude-standard");
+  for (const file of files.split("\0").filter(Boolean)) {
+    await cp(join(PACKAGE_ROOT, file), join(target, file));
+  }
+  await run(target, "git", "init");
+  await run(target, "git", "add", ".");
+  await run(target, "git", "-c", "user.name=t", "-c", "user.email=t@example.com", "commit", "-mt");
+  return target;
+}
+
+async function assertConsoleIsServed(url) {
+  const page = await fetch(`${url}/console/`);
+  const html = await page.text();
+  assert.equal(page.status, 200, html);
+  const script = await fetch(new URL(/<script[^>]* src="([^"]+)"/.exec(html)[1], page.url));
+  assert.match(script.headers.get("content-type"), /javascript/);
+  assert.match(await script.text(), /retry_escalations/);
+}
+
+const SOURCES = {
+  "a tarball": async (folder) =>
+    join(folder, await run(PACKAGE_ROOT, "npm", "pack", "--silent", "--pack-destination", folder)),
+  "a git URL": async (folder) => `git+${pathToFileURL(await freshClone(join(folder, "origin")))}`,
+};
+
+for (const [name, prepare] of Object.entries(SOURCES)) {
+  Deno.test(`installed from ${name}, the command runs the main job and the console`, async () => {
+    const origin = await Deno.makeTempDir();
+    await using folder = tempFolder();
+    const cwd = folder.path;
+    await Deno.writeTextFile(join(cwd, "package.json"), "{}");
+    await run(cwd, "npm", "install", "--no-audit", "--no-fund", await prepare(origin))
+      .finally(() => Deno.remove(origin, { recursive: true }));
+    const mulligan = join(cwd, "node_modules", ".bin", "mulligan");
+
+    assert.equal(await run(cwd, mulligan, "--version"), manifest.version);
+    assert.match(await run(cwd, mulligan, "--help"), /--database-url/);
+    assert.match(await run(cwd, mulligan, "install"), /supabase functions deploy/);
+
+    await using started = await launchStart([mulligan, "start"], { cwd });
+    assert.deepEqual((await started.findInvoices()).arguments, { searchValue: "invoices" });
+    await assertConsoleIsServed(started.ready.url);
+    // This returns only once every process that holds the output has ended, Deno included.
+    await started.stop("SIGKILL");
+  });
+}
+
+Deno.test("npm start in a fresh clone repairs a call to the published filesystem server", async () => {
+  await using folder = tempFolder();
+  const cwd = join(await freshClone(folder.path), "docs");
+  const notes = join(cwd, "notes.txt");
+  await Deno.writeTextFile(notes, "one\ntwo\nthree\n");
+  const files = { command: "npx", args: ["-y", "@modelcontextprotocol/server-filesystem", "."] };
+  await Deno.writeTextFile(join(cwd, "mcp.json"), JSON.stringify({ mcpServers: { files } }));
+  await seedDataFolder(join(cwd, ".mulligan"));
+
+  const command = ["npm", "start", "--silent", "--", "--servers", "mcp.json"];
+  await using started = await launchStart(command, { cwd });
+  const answer = await started.execute("files", "read_text_file", { Path: notes, head: "2" });
+  assert.deepEqual(answer.arguments, { path: notes, head: 2 });
+  assert.equal(answer.data.content[0].text, "one\ntwo");
+  assert.equal((await started.stop()).stdout, `${JSON.stringify(started.ready)}\n`);
+});
