@@ -77,6 +77,7 @@ export class Run {
   #records: AttemptRecord[] = [];
   #recordsStored = 0;
   #stateStored: Json | undefined;
+  #repeatableStored = false;
 
   constructor(context: RunContext, scope: Omit<RowScope, "secrets">) {
     this.#context = context;
@@ -102,6 +103,7 @@ export class Run {
     const { runtime, caller, deadline, admitted, idempotency, resolves } = this.#context;
     this.#inputs.push(opening.input, opening.state ?? null);
     this.#stateStored = opening.state;
+    this.#repeatableStored = opening.repeatable ?? false;
     try {
       const opened = await openRun(runtime.store, this.#stored, {
         ...opening,
@@ -137,7 +139,10 @@ export class Run {
         }, journal.failure),
     };
     const outcome = await correct(traced, initial, {
-      maxAttempts: journal.maxAttempts,
+      // A subject may learn its limit only as it prepares.
+      get maxAttempts() {
+        return journal.maxAttempts;
+      },
       deadline,
       clock,
       signal,
@@ -172,7 +177,10 @@ export class Run {
   async #checkpoint(next: Json, more: Partial<Progress> = {}): Promise<boolean> {
     const attempts = this.#records.slice(this.#recordsStored);
     const state = jsonEqual(next, this.#stateStored) ? undefined : next;
-    if (attempts.length === 0 && state === undefined) return true;
+    const { repeatable = false } = more;
+    if (attempts.length === 0 && state === undefined && repeatable === this.#repeatableStored) {
+      return true;
+    }
     try {
       this.halt = await checkpointRun(this.#context.runtime.store, this.#stored, {
         ...more,
@@ -182,6 +190,7 @@ export class Run {
       });
       if (this.halt?.halt !== "swept") this.#recordsStored = this.#records.length;
       this.#stateStored = next;
+      this.#repeatableStored = repeatable;
     } catch (error) {
       this.#logStoreError("checkpoint_failed", error);
       this.halt = { halt: "store" };

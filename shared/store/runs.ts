@@ -51,8 +51,8 @@ export interface Lessons {
   used: string[];
   retired: string[];
   learned: Omit<RuleRecord, "id" | "source">[];
-  /** Whom the learned rules serve; null for a backend. */
-  teacher: string | null;
+  /** Whom the learned rules serve until an operator approves them; null for a backend. */
+  pupils: (string | null)[];
 }
 
 export interface StoredRun extends RowScope {

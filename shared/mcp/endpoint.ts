@@ -1,0 +1,58 @@
+/** A registered server's address and headers, with its `${MCP_*}` secrets filled in. */
+
+export interface Endpoint {
+  url: URL;
+  headers: Headers;
+}
+
+export type Resolution =
+  & { secrets: string[] }
+  & ({ ok: true; endpoint: Endpoint } | { ok: false; error: string });
+
+const PLACEHOLDER = /\$\{(MCP_\w+)\}/g;
+/** Hiding a shorter value, such as a port, would garble errors and protect nothing. */
+const SHORTEST_SECRET = 6;
+
+/** A secret may come back percent-encoded, or without the scheme that it was stored with. */
+function spellings(secret: string): string[] {
+  return [secret, encodeURIComponent(secret), secret.replace(/^(Bearer|Basic|token) +/i, "")];
+}
+
+export function resolveEndpoint(
+  server: { name: string; url: string; headers: Record<string, string> },
+  available: ReadonlyMap<string, string>,
+): Resolution {
+  const used = new Set<string>();
+  const missing = new Set<string>();
+  const fill = (text: string, encode = (value: string, _offset: number) => value): string =>
+    text.replace(PLACEHOLDER, (_, name: string, offset: number) => {
+      const value = available.get(name);
+      if (value === undefined) missing.add(name);
+      else for (const spelling of spellings(value)) used.add(spelling);
+      return encode(value ?? "", offset);
+    });
+
+  const query = server.url.indexOf("?");
+  const url = fill(
+    server.url,
+    (value, offset) => query >= 0 && offset > query ? encodeURIComponent(value) : value,
+  );
+  const headers = Object.entries(server.headers).map(([name, value]) => [name, fill(value)]);
+  const secrets = [...used].filter((secret) => secret.length >= SHORTEST_SECRET)
+    .sort((a, b) => b.length - a.length);
+  const broken = (fault: string): Resolution => ({
+    ok: false,
+    secrets,
+    error: `The server ${JSON.stringify(server.name)} ${fault}.`,
+  });
+
+  if (missing.size > 0) {
+    return broken(`needs the secret ${[...missing].join(", ")}, which is not set`);
+  }
+  if (!/^https?:/i.test(url) || !URL.canParse(url)) return broken("has no valid http(s) URL");
+  try {
+    return { ok: true, secrets, endpoint: { url: new URL(url), headers: new Headers(headers) } };
+  } catch {
+    return broken("has a header whose name or value HTTP does not allow");
+  }
+}

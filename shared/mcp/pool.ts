@@ -1,0 +1,44 @@
+/** A worker's sessions, by server and caller. None is ever shared between callers. */
+
+import { LRUCache } from "lru-cache";
+import type { Caller } from "../http/authenticate.ts";
+import type { Runtime } from "../runtime/runtime.ts";
+import { resolveEndpoint } from "./endpoint.ts";
+import type { ToolDefinition } from "./evidence.ts";
+import { Session } from "./session.ts";
+import type { ToolList, ToolSource } from "./source.ts";
+
+type Server = Parameters<typeof resolveEndpoint>[0];
+
+const MOST_SESSIONS = 600;
+const MOST_LISTS = 100;
+
+export class SessionPool {
+  readonly #sessions = new LRUCache<string, Session>({
+    max: MOST_SESSIONS,
+    dispose: (session) => session.evict(),
+  });
+  /** By their text: equal lists are held, and their schemas compiled, once for all callers. */
+  readonly #lists = new LRUCache<string, NonNullable<ToolList>>({ max: MOST_LISTS });
+
+  constructor(private readonly runtime: Runtime) {}
+
+  /** No I/O. A changed URL or header gives a new session. */
+  sessionFor(server: Server, caller: Caller): ToolSource {
+    const key = JSON.stringify([caller.userId, server]);
+    let session = this.#sessions.get(key);
+    if (!session) {
+      const address = resolveEndpoint(server, this.runtime.settings.serverSecrets);
+      session = new Session(this.runtime, address, (tools) => this.#index(tools));
+      this.#sessions.set(key, session);
+    }
+    return session;
+  }
+
+  #index(tools: ToolDefinition[]): ToolList {
+    const text = JSON.stringify(tools);
+    const list = this.#lists.get(text) ?? new Map(tools.map((tool) => [tool.name, tool]));
+    this.#lists.set(text, list);
+    return list;
+  }
+}

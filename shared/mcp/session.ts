@@ -1,0 +1,152 @@
+/** One caller's link to one server: connected on demand, replaced when lost, closed when idle. */
+
+import type { JsonObject } from "../json/value.ts";
+import type { Runtime } from "../runtime/runtime.ts";
+import { Connection } from "./connection.ts";
+import type { Resolution } from "./endpoint.ts";
+import type { Evidence, Exchange, ToolDefinition } from "./evidence.ts";
+import type { CallOptions, Listing, ToolList, ToolSource } from "./source.ts";
+import { timedOut, within } from "./timeout.ts";
+import { readToolList } from "./tool-list.ts";
+
+interface Lease {
+  opening: Promise<Connection | Evidence>;
+  /** Set once the handshake has succeeded. */
+  connection?: Connection;
+  users: number;
+}
+
+const failed = (evidence: Evidence): Listing => ({
+  ok: false,
+  exchange: { phase: "connect", evidence },
+});
+
+/** Whether a new handshake might do better than the connection that met this. */
+function suggestsStaleConnection(evidence: Evidence): boolean {
+  if (evidence.type === "network") return evidence.cause === "unreachable";
+  return evidence.type === "http" && [400, 404, 405, 410].includes(evidence.status);
+}
+
+export class Session implements ToolSource {
+  readonly secrets: readonly string[];
+  #lease: Lease | undefined;
+  #list: { tools: ToolList; expires: number } | undefined;
+  #listing: Promise<Listing> | undefined;
+  #evicted = false;
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly address: Resolution,
+    private readonly index: (tools: ToolDefinition[]) => ToolList,
+  ) {
+    this.secrets = address.secrets;
+  }
+
+  lastTools(): ToolList | undefined {
+    return this.#list?.tools;
+  }
+
+  listTools({ timeoutMs, refresh }: { timeoutMs: number; refresh?: boolean }): Promise<Listing> {
+    if (!refresh && this.#list && this.runtime.clock.now() < this.#list.expires) {
+      return Promise.resolve({ ok: true, tools: this.#list.tools, cached: true });
+    }
+    // Shared by concurrent calls, so it runs on the worker's timeout and each waits on its own.
+    this.#listing ??= this.#fetchList().finally(() => this.#listing = undefined);
+    return within(timeoutMs, this.#listing, () => failed(timedOut(timeoutMs)));
+  }
+
+  async #fetchList(): Promise<Listing> {
+    const { clock, settings: { sendTimeoutMs, toolListTtlMs } } = this.runtime;
+    const reused = this.#lease?.connection !== undefined;
+    const listing = await this.#withConnection<Listing>(
+      sendTimeoutMs,
+      failed,
+      async (connection) => {
+        const list = await readToolList((cursor) => connection.listPage(cursor, sendTimeoutMs));
+        if (list !== null && !Array.isArray(list)) return failed(list);
+        this.#list = { tools: list && this.index(list), expires: clock.now() + toolListTtlMs };
+        return { ok: true, tools: this.#list.tools, cached: false };
+      },
+    );
+    if (listing.ok) return listing;
+    this.forgetSession();
+    const { evidence } = listing.exchange;
+    // A session that expired while it lay idle is no failure of the call that happens to find it.
+    const mayHaveExpired = evidence.type === "jsonrpc_error" ||
+      (evidence.type === "http" && evidence.status < 429);
+    return reused && mayHaveExpired ? this.#fetchList() : listing;
+  }
+
+  call(tool: ToolDefinition, args: JsonObject, options: CallOptions): Promise<Exchange> {
+    const { clock } = this.runtime;
+    const ends = clock.now() + options.timeoutMs;
+    return this.#withConnection<Exchange>(
+      options.timeoutMs,
+      (evidence) => ({ phase: "connect", evidence }),
+      async (connection) => {
+        const timeoutMs = Math.max(1, ends - clock.now());
+        const evidence = await connection.call(tool, args, { ...options, timeoutMs });
+        if (suggestsStaleConnection(evidence) && this.#lease?.connection === connection) {
+          this.forgetSession();
+        }
+        return { phase: "call", evidence };
+      },
+    );
+  }
+
+  forgetSession(): void {
+    const lease = this.#lease;
+    this.#lease = undefined;
+    // A server that lost the session has often been redeployed, with other tools.
+    this.#list = undefined;
+    if (lease) this.#closeIfUnused(lease);
+  }
+
+  /** Leaves the cache. A run that still holds this session can finish its work. */
+  evict(): void {
+    this.#evicted = true;
+    this.forgetSession();
+  }
+
+  async #withConnection<T>(
+    timeoutMs: number,
+    onFailure: (evidence: Evidence) => T,
+    use: (connection: Connection) => Promise<T>,
+  ): Promise<T> {
+    if (this.#lease?.connection?.alive === false) this.#lease = undefined;
+    const lease = this.#lease ??= this.#open();
+    lease.users++;
+    try {
+      const opened = lease.connection ??
+        await within(timeoutMs, lease.opening, () => timedOut(timeoutMs));
+      return opened instanceof Connection ? await use(opened) : onFailure(opened);
+    } finally {
+      lease.users--;
+      if (this.#evicted && this.#lease === lease) this.#lease = undefined;
+      if (this.#lease !== lease) this.#closeIfUnused(lease);
+    }
+  }
+
+  #open(): Lease {
+    const { fetch, settings: { maxReplyBytes, sendTimeoutMs: timeoutMs } } = this.runtime;
+    const connecting = this.address.ok
+      ? Connection.open(this.address.endpoint, { fetch, maxReplyBytes, timeoutMs })
+      : Promise.resolve<Evidence>({ type: "unusable_reply", message: this.address.error });
+    const lease: Lease = {
+      users: 0,
+      opening: connecting.then((opened) => {
+        if (opened instanceof Connection) lease.connection = opened;
+        else if (this.#lease === lease) this.#lease = undefined;
+        return opened;
+      }),
+    };
+    return lease;
+  }
+
+  #closeIfUnused(lease: Lease): void {
+    if (lease.users > 0) return;
+    this.runtime.keepAlive(
+      lease.opening.then((opened) => opened instanceof Connection ? opened.close() : undefined),
+    );
+  }
+}

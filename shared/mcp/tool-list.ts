@@ -1,0 +1,40 @@
+/** Reads a server's whole tool list. One malformed entry does not cost the others. */
+
+import { isJsonObject, type Json, type JsonObject } from "../json/value.ts";
+import type { Evidence, ToolDefinition } from "./evidence.ts";
+
+const MOST_PAGES = 64;
+const METHOD_NOT_FOUND = -32601;
+
+function toDefinition(entry: Json): ToolDefinition[] {
+  if (!isJsonObject(entry) || typeof entry.name !== "string") return [];
+  const text = (value?: Json): string | undefined => typeof value === "string" ? value : undefined;
+  const object = (value?: Json): JsonObject | undefined => isJsonObject(value) ? value : undefined;
+  return [{
+    name: entry.name,
+    title: text(entry.title),
+    description: text(entry.description),
+    inputSchema: object(entry.inputSchema) ?? { type: "object" },
+    outputSchema: object(entry.outputSchema),
+    annotations: object(entry.annotations),
+  }];
+}
+
+/** The tools; null where the server lists none; or the evidence of a failure. */
+export async function readToolList(
+  listPage: (cursor: string | undefined) => Promise<Evidence>,
+): Promise<ToolDefinition[] | null | Evidence> {
+  const pages: ToolDefinition[][] = [];
+  let cursor: string | undefined;
+  while (pages.length < MOST_PAGES) {
+    const page = await listPage(cursor);
+    if (page.type === "jsonrpc_error" && page.code === METHOD_NOT_FOUND) return null;
+    if (page.type !== "result") return page;
+    const { tools, nextCursor } = page.result;
+    if (!Array.isArray(tools)) return null;
+    pages.push(tools.flatMap(toDefinition));
+    if (typeof nextCursor !== "string" || nextCursor === cursor) return pages.flat();
+    cursor = nextCursor;
+  }
+  return { type: "unusable_reply", message: `The tool list has more than ${MOST_PAGES} pages.` };
+}

@@ -1,0 +1,186 @@
+/**
+ * Watches the SDK's HTTP traffic for what the SDK does not pass on: response headers, a stream
+ * that ends unanswered, the size of a reply, and its exact text. The SDK would round long numbers,
+ * drop `__proto__`, and throw away a result that it finds malformed after the tool has run.
+ */
+
+import { createParser } from "eventsource-parser";
+import { messageOf } from "../http/refusal.ts";
+import { nestsDeeperThan, tryParseJson } from "../json/parse.ts";
+import { isJsonObject } from "../json/value.ts";
+import type { Evidence } from "./evidence.ts";
+
+const LONGEST_ERROR_BODY = 64 * 1024;
+/** Far more than real replies use, and well short of the stack's depth. */
+const DEEPEST_REPLY = 512;
+
+/** The failures that Deno reports before any byte of the request has left. */
+const NEVER_CONNECTED = /: client error \(Connect\)|error trying to connect/;
+
+/** One request, from its send to the first sign of how it ended. */
+export class Watch {
+  evidence: Evidence | undefined;
+  /** Text on its stream that was no JSON-RPC, which is all that some servers say of a fault. */
+  stray: Evidence | undefined;
+  readonly #abandon = new AbortController();
+
+  get signal(): AbortSignal {
+    return this.#abandon.signal;
+  }
+
+  /** Records why no reply will come, and stops the wait for one. */
+  fail(evidence: Evidence): void {
+    this.evidence ??= evidence;
+    this.#abandon.abort();
+  }
+
+  failUnanswered(): void {
+    if (this.evidence) return;
+    const message = "The connection ended before the server answered.";
+    this.fail(this.stray ?? { type: "network", cause: "dropped", message });
+  }
+}
+
+function networkEvidence(error: unknown): Evidence {
+  const cause = messageOf(error instanceof Error && error.cause ? error.cause : error);
+  // What comes before the reason is the server's address, which is the operators' business.
+  const reason = cause.replace(/^error sending request.*?: (client error \(\w+\): )?/, "");
+  return NEVER_CONNECTED.test(cause)
+    ? { type: "network", cause: "unreachable", message: `Could not connect: ${reason}` }
+    : { type: "network", cause: "dropped", message: `The connection dropped: ${reason}` };
+}
+
+async function readUpTo(response: Response, limit: number): Promise<[string, boolean]> {
+  const decoder = new TextDecoder();
+  let text = "";
+  let size = 0;
+  for await (const chunk of response.body ?? []) {
+    size += chunk.byteLength;
+    text += decoder.decode(chunk, { stream: true });
+    if (size > limit) return [text.slice(0, limit), false];
+  }
+  return [text + decoder.decode(), true];
+}
+
+export class Wire {
+  /** By JSON-RPC id. */
+  readonly watches = new Map<unknown, Watch>();
+  /** How the latest request outside any watch failed: during a handshake, why that did. */
+  lastFault: Evidence | undefined;
+  /** Called when the one stream of the old HTTP+SSE transport ends, and its session with it. */
+  onSharedStreamEnd: (() => void) | undefined;
+
+  constructor(private readonly baseFetch: typeof fetch, private readonly maxReplyBytes: number) {}
+
+  readonly fetch = async (url: string | URL, init: RequestInit = {}): Promise<Response> => {
+    const headers = new Headers(init.headers);
+    const isGet = (init.method ?? "GET") === "GET";
+    // Only replies matter here, so no connection is held open for a server's own notices.
+    if (isGet && !this.onSharedStreamEnd && !headers.has("last-event-id")) {
+      return new Response(null, { status: 405 });
+    }
+    const watch = typeof init.body === "string"
+      ? this.watches.get(JSON.parse(init.body).id)
+      : undefined;
+    const fail = (evidence: Evidence): void => {
+      if (watch) watch.fail(evidence);
+      else this.lastFault = evidence;
+    };
+    this.lastFault = undefined;
+
+    try {
+      const response = await this.baseFetch(url, init);
+      const { status } = response;
+      const asEvidence = (body: string): Evidence => ({
+        type: "http",
+        status,
+        headers: Object.fromEntries(response.headers),
+        body: body.slice(0, LONGEST_ERROR_BODY),
+        hadSession: headers.has("mcp-session-id") || (!isGet && Boolean(this.onSharedStreamEnd)),
+      });
+      const contentType = response.headers.get("content-type")?.toLowerCase() ?? "";
+      if (response.ok && response.body && contentType.startsWith("text/event-stream")) {
+        return new Response(this.#tap(response.body, watch, asEvidence), response);
+      }
+      const limit = response.ok ? this.maxReplyBytes : LONGEST_ERROR_BODY;
+      const [text, whole] = await readUpTo(response, limit);
+      // The SDK follows a redirect within the origin, or throws.
+      if (status === 307 || status === 308) return new Response(null, response);
+      if (!response.ok) fail(asEvidence(text));
+      else if (!whole) fail(this.#tooLarge());
+      else if (status !== 202 && !this.onSharedStreamEnd) {
+        if (!this.#take(text, fail) || (watch && !watch.evidence)) fail(asEvidence(text));
+      }
+      return new Response(text === "" ? null : text, response);
+    } catch (error) {
+      if (!init.signal?.aborted) fail(networkEvidence(error));
+      throw error;
+    }
+  };
+
+  #tooLarge(): Evidence {
+    const message = `The server's reply is larger than the limit of ${this.maxReplyBytes} bytes.`;
+    return { type: "unusable_reply", message };
+  }
+
+  /** Hands each reply in the text to its watch. False where the text is no JSON-RPC. */
+  #take(text: string, fail: (evidence: Evidence) => void): boolean {
+    if (nestsDeeperThan(text, DEEPEST_REPLY)) {
+      const message = `The server's reply nests deeper than ${DEEPEST_REPLY} levels.`;
+      fail({ type: "unusable_reply", message });
+      return true;
+    }
+    return [tryParseJson(text)].flat().every((message) => {
+      if (!isJsonObject(message)) return false;
+      if ("method" in message) return true;
+      const { id = null, result, error } = message;
+      const watch = this.watches.get(id);
+      if (watch && isJsonObject(result)) watch.evidence ??= { type: "result", result };
+      else if (watch && isJsonObject(error) && typeof error.code === "number") {
+        const { code, data } = error;
+        watch.evidence ??= { type: "jsonrpc_error", code, message: messageOf(error), data };
+      }
+      return id !== null;
+    });
+  }
+
+  #tap(
+    body: ReadableStream<Uint8Array>,
+    watch: Watch | undefined,
+    asEvidence: (body: string) => Evidence,
+  ): ReadableStream<Uint8Array> {
+    const reader = body.getReader();
+    const decoder = new TextDecoder();
+    // A shared or resumed stream does not say whose reply it carries.
+    const fail = (evidence: Evidence): void => {
+      this.lastFault = evidence;
+      for (const each of watch ? [watch] : this.watches.values()) each.fail(evidence);
+    };
+    let eventBytes = 0;
+    const parser = createParser({
+      onEvent: ({ event = "message", data }) => {
+        eventBytes = 0;
+        if (data === "" || (event === "message" && this.#take(data, fail))) return;
+        if (watch) watch.stray = asEvidence(data);
+      },
+      onComment: () => void (eventBytes = 0),
+    });
+    return new ReadableStream({
+      pull: async (controller) => {
+        const { value } = await reader.read().catch(() => ({ value: undefined }));
+        eventBytes += value?.byteLength ?? 0;
+        if (value && eventBytes <= this.maxReplyBytes) {
+          parser.feed(decoder.decode(value, { stream: true }));
+          return controller.enqueue(value);
+        }
+        if (value) {
+          fail(this.#tooLarge());
+          reader.cancel().catch(() => {});
+        }
+        controller.close();
+        if (!watch) this.onSharedStreamEnd?.();
+      },
+      cancel: (reason) => reader.cancel(reason).catch(() => {}),
+    });
+  }
+}

@@ -1,0 +1,58 @@
+/** The tools that a caller may use, from every server that answers. */
+
+import type { RequestContext } from "../http/handler.ts";
+import { Refusal } from "../http/refusal.ts";
+import type { ToolSource } from "../mcp/source.ts";
+import { listServers, type ServerConfig } from "../store/servers.ts";
+import { Executor } from "./executor.ts";
+import { findTarget, type Target } from "./target.ts";
+
+export type CatalogTool = Target & { server: string };
+
+export interface Catalog {
+  tools: CatalogTool[];
+  unavailable: { server: string; code: string; error: string }[];
+}
+
+/** One stalled server must not hold up the others for a whole send timeout. */
+const LIST_TIMEOUT_MS = 5_000;
+
+/** Counts as one of the caller's requests. */
+export async function readCatalog(
+  context: RequestContext,
+  sourceOf: (config: ServerConfig) => ToolSource,
+  names?: readonly string[],
+): Promise<Catalog> {
+  const { runtime, caller, deadline } = context;
+  const usable = await listServers(runtime.store, caller, runtime.settings.requestsPerMinute);
+  const missing = names?.find((name) => !usable.some(({ server }) => server.name === name));
+  if (missing !== undefined) {
+    throw new Refusal(
+      "unknown_server",
+      `No server named ${JSON.stringify(missing)} is open to you.`,
+    );
+  }
+  const timeoutMs = Math.min(LIST_TIMEOUT_MS, runtime.settings.sendTimeoutMs);
+
+  async function read(config: ServerConfig): Promise<Catalog> {
+    const server = config.server.name;
+    const executor = new Executor(runtime, sourceOf(config), config, deadline);
+    const listing = await executor.listTools(timeoutMs);
+    if (!listing.ok) {
+      const { code, message: error } = executor.explain(listing.exchange, "");
+      return { tools: [], unavailable: [{ server, code, error }] };
+    }
+    const targets = await Promise.all(
+      [...listing.tools?.keys() ?? []].map((name) => findTarget(name, listing.tools, config)),
+    );
+    const visible = targets.filter(({ policy }) => policy.mode !== "deny");
+    return { tools: visible.map((target) => ({ ...target, server })), unavailable: [] };
+  }
+
+  const chosen = usable.filter(({ server }) => names?.includes(server.name) ?? true);
+  const parts = await Promise.all(chosen.map(read));
+  return {
+    tools: parts.flatMap(({ tools }) => tools),
+    unavailable: parts.flatMap(({ unavailable }) => unavailable),
+  };
+}

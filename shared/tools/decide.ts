@@ -1,0 +1,67 @@
+/** What follows a tool call's attempt. Pure. */
+
+import type { Decision } from "../loop/loop.ts";
+import type { Executed, Failure } from "./diagnosis/mod.ts";
+
+/** A failure, with all else that decides whether it is tried again. */
+export interface Situation {
+  failure: Failure;
+  /** For the whole run so far. */
+  executed: Executed;
+  repeatable: boolean;
+  /** For an unknown tool: the one that its name must mean. */
+  meant?: string;
+}
+
+export interface Options {
+  retry: boolean;
+  /** Whether a model and the user's context are there to answer a follow-up question. */
+  canAnswer: boolean;
+  backoffMs: number;
+  /** From 0 to 1. */
+  jitter: number;
+}
+
+const LONGEST_BACKOFF_MS = 10_000;
+const CERTAINTY: Executed[] = ["no", "maybe", "yes"];
+
+export function highest(a: Executed, b: Executed): Executed {
+  return CERTAINTY.indexOf(a) > CERTAINTY.indexOf(b) ? a : b;
+}
+
+const isSafe = ({ executed, repeatable }: Situation): boolean => executed === "no" || repeatable;
+
+function isWorthRetry({ failure, meant }: Situation): boolean {
+  if (failure.code === "unknown_tool") return meant !== undefined;
+  if (failure.code === "rate_limited") return failure.retryAfterMs !== null;
+  return ["invalid_arguments", "needs_input", "transient", "circuit_open"].includes(failure.code);
+}
+
+export function requiresRetry(situation: Situation): boolean {
+  return isWorthRetry(situation) && isSafe(situation);
+}
+
+function waitMs(failure: Failure, attempt: number, { backoffMs, jitter }: Options): number {
+  // Callers that were all told the same wait should not all come back at once.
+  if (failure.retryAfterMs !== null) return failure.retryAfterMs + Math.round(backoffMs * jitter);
+  if (failure.sessionLost && attempt === 1) return 0;
+  const ceiling = Math.min(backoffMs * 2 ** (attempt - 1), LONGEST_BACKOFF_MS);
+  return Math.round(ceiling * (1 + jitter) / 2);
+}
+
+export function decideAfterFailure(
+  situation: Situation,
+  attempt: number,
+  options: Options,
+): Decision {
+  const { failure } = situation;
+  if (failure.code === "transient" && !isSafe(situation)) {
+    return { kind: "escalate", reason: "outcome_unknown" };
+  }
+  if (!options.retry || !requiresRetry(situation)) return { kind: "stop" };
+  if (failure.code === "needs_input") return { kind: options.canAnswer ? "fix" : "stop" };
+  if (failure.code === "invalid_arguments" || failure.code === "unknown_tool") {
+    return { kind: "fix" };
+  }
+  return { kind: "wait", ms: waitMs(failure, attempt, options) };
+}

@@ -1,0 +1,67 @@
+/** The failures that Mulligan finds by itself, with nothing sent, and any failure as a log record. */
+
+import type { SchemaIssue } from "../schema/mod.ts";
+import type { FailureRecord } from "../store/rows.ts";
+import { type Failure, type FailureCode, maskFailure } from "./diagnosis/mod.ts";
+
+const ISSUES_NAMED = 5;
+
+function unsent(code: FailureCode, message: string, reason: string): Failure {
+  return {
+    ok: false,
+    code,
+    message,
+    reason,
+    executed: "no",
+    retryAfterMs: null,
+    confidence: 1,
+    mcpErrorCode: null,
+    httpStatus: null,
+    sessionLost: false,
+    transport: false,
+  };
+}
+
+/** A denied tool gets the same words, since it is hidden. */
+export function unknownTool(server: string, tool: string): Failure {
+  const message = `The server ${JSON.stringify(server)} has no tool ${JSON.stringify(tool)}.`;
+  return unsent("unknown_tool", message, "The tool is not in the server's list.");
+}
+
+export function undecodable(reason: string): Failure {
+  return unsent("invalid_arguments", reason, "The arguments cannot be read as one JSON object.");
+}
+
+export function failsSchema(issues: readonly SchemaIssue[]): Failure {
+  const named = issues.slice(0, ISSUES_NAMED)
+    .map(({ path, message }) => `${path || "the arguments"}: ${message}`);
+  if (issues.length > ISSUES_NAMED) named.push(`and ${issues.length - ISSUES_NAMED} more`);
+  const message = `Invalid arguments at ${named.join("; ")}`;
+  return unsent("invalid_arguments", message, "The arguments do not fit the tool's schema.");
+}
+
+export function circuitOpen(server: string, waitMs: number): Failure {
+  const message = `Calls to ${JSON.stringify(server)} are paused, because it keeps failing.`;
+  return {
+    ...unsent("circuit_open", message, "The server's breaker is open."),
+    retryAfterMs: waitMs,
+  };
+}
+
+export function toRecord(failure: Failure, decidedBy: "rules" | "model" = "rules"): FailureRecord {
+  const { code, message: error, mcpErrorCode, httpStatus } = failure;
+  return { code, error, pattern: maskFailure(error), decidedBy, mcpErrorCode, httpStatus };
+}
+
+/** Schema faults are one kind of failure when their paths and keywords are the same. */
+export function issuesRecord(issues: readonly SchemaIssue[]): FailureRecord {
+  const segment = (name: string): string =>
+    /^[A-Za-z_$][A-Za-z_$-]{0,63}\d?$/.test(name) ? name : "*";
+  const kinds = issues.map(({ path, keyword }) =>
+    `${path.replace(/[^/]+/g, segment) || "the arguments"} (${keyword})`
+  );
+  const pattern = `Invalid arguments at ${
+    [...new Set(kinds)].sort().slice(0, ISSUES_NAMED).join(", ")
+  }`;
+  return { code: "invalid_arguments", error: pattern, pattern };
+}

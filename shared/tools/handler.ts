@@ -1,0 +1,83 @@
+/** `mcp-execute`: one tool call, or the list of what the caller may call. */
+
+import { z } from "zod";
+import { parseFields, readJsonObject } from "../http/body.ts";
+import { identifier } from "../http/fields.ts";
+import { createHandler, type Handler, type RequestContext } from "../http/handler.ts";
+import { Refusal } from "../http/refusal.ts";
+import { stateFingerprint } from "../loop/fingerprint.ts";
+import type { Runtime } from "../runtime/runtime.ts";
+import { httpStatusOf } from "./answer.ts";
+import type { InternalTool } from "./internal.ts";
+import { toolRequestSchema } from "./request.ts";
+import { ToolService } from "./service.ts";
+
+const FIELDS_NAMED = 5;
+
+export function createMcpExecuteHandler(
+  runtime: Runtime,
+  internalTools: readonly InternalTool[] = [],
+): Handler {
+  const service = new ToolService(runtime, internalTools);
+  const { maxIdLength } = runtime.settings;
+  const bodySchema = toolRequestSchema(maxIdLength);
+  const headerSchema = z.object({ "Idempotency-Key": identifier(maxIdLength) });
+
+  async function execute(http: Request, context: RequestContext): Promise<Response> {
+    const body = await readJsonObject(http, runtime.settings);
+    const request = parseFields(bodySchema, body);
+    const unknown = Object.keys(body).filter((field) => !Object.hasOwn(bodySchema.shape, field))
+      .slice(0, FIELDS_NAMED).map((field) => JSON.stringify(field.slice(0, maxIdLength)));
+    // Read as "no arguments", a misspelled field would run the tool without them.
+    if (unknown.length > 0 && body.arguments === undefined) {
+      const fields = unknown.join(", ");
+      throw new Refusal(
+        "bad_request",
+        `Unknown field ${fields}; a tool's input goes in "arguments".`,
+      );
+    }
+    const warnings = unknown.map((field) =>
+      `The request's field ${field} is unknown, and was ignored.`
+    );
+
+    const key = http.headers.get("idempotency-key");
+    const idempotency = key === null ? undefined : {
+      key: parseFields(headerSchema, { "Idempotency-Key": key })["Idempotency-Key"],
+      fingerprint: await stateFingerprint([request.server, request.tool, request.arguments]),
+    };
+    const { answer, replayed } = await service.execute(
+      { ...context, idempotency },
+      request,
+      undefined,
+      warnings,
+    );
+    return Response.json(answer, {
+      status: httpStatusOf(answer),
+      headers: replayed ? { "idempotent-replayed": "true" } : {},
+    });
+  }
+
+  async function listTools(http: Request, context: RequestContext): Promise<Response> {
+    const names = new URL(http.url).searchParams.getAll("server");
+    const { tools, unavailable } = await service.catalog(
+      context,
+      names.length > 0 ? names : undefined,
+    );
+    return Response.json({
+      success: true,
+      tools: tools.map(({ server, definition, policy }) => ({
+        server,
+        ...definition,
+        mode: policy.mode,
+        read_only: policy.readOnly,
+        repeatable: policy.repeatable,
+      })),
+      unavailable,
+    });
+  }
+
+  return createHandler(runtime, [
+    { method: "POST", path: /^$/, handle: execute },
+    { method: "GET", path: /^\/tools$/, handle: listTools },
+  ]);
+}

@@ -1,0 +1,64 @@
+/** A tool's effective policy: its annotations, overridden by the most specific policy rows. */
+
+import type { ToolDefinition } from "../mcp/evidence.ts";
+import type { PolicyRecord } from "../store/servers.ts";
+
+export interface Policy {
+  mode: "allow" | "ask" | "deny";
+  maxRetries: number;
+  /** Null leaves it to the setting. */
+  timeoutMs: number | null;
+  readOnly: boolean;
+  repeatable: boolean;
+  validate: boolean;
+  errorEnvelopes: boolean;
+  modelShare: number;
+}
+
+const DEFAULT_RETRIES = 3;
+
+/** `*` stands for any run of characters, and nothing else is special. */
+export function matchesPattern(pattern: string, name: string): boolean {
+  const [first, ...middle] = pattern.split("*");
+  const last = middle.pop();
+  if (last === undefined) return pattern === name;
+  if (!name.startsWith(first)) return false;
+  let position = first.length;
+  for (const part of middle) {
+    position = name.indexOf(part, position);
+    if (position < 0) return false;
+    position += part.length;
+  }
+  return name.length - last.length >= position && name.endsWith(last);
+}
+
+/** An exact name beats a pattern, a longer pattern a shorter, and then one server beats all. */
+function specificity({ server, tool_pattern: pattern }: PolicyRecord): number {
+  const literal = pattern.replaceAll("*", "");
+  const ofTool = literal.length * 2 + Number(literal === pattern);
+  return ofTool * 2 + Number(server !== null && server !== "*");
+}
+
+export function policyFor(
+  rows: readonly PolicyRecord[],
+  tool: Pick<ToolDefinition, "name" | "annotations">,
+): Policy {
+  const matching = rows.filter((row) => matchesPattern(row.tool_pattern, tool.name))
+    .sort((a, b) => specificity(b) - specificity(a));
+  const set = <Column extends keyof PolicyRecord>(
+    column: Column,
+  ): PolicyRecord[Column] | undefined => matching.find((row) => row[column] !== null)?.[column];
+  const hints = tool.annotations ?? {};
+  const repeatable = set("repeatable");
+  const readOnly = set("read_only") ?? hints.readOnlyHint === true;
+  return {
+    mode: set("mode") ?? (hints.destructiveHint === true ? "ask" : "allow"),
+    maxRetries: set("max_retries") ?? DEFAULT_RETRIES,
+    timeoutMs: set("timeout_ms") ?? null,
+    readOnly,
+    repeatable: repeatable ?? (readOnly || hints.idempotentHint === true),
+    validate: set("validate") ?? true,
+    errorEnvelopes: set("error_envelopes") ?? true,
+    modelShare: set("model_share") ?? 1,
+  };
+}

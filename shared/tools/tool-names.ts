@@ -1,0 +1,65 @@
+/** Finds the tool that a name means, where it differs only in case, separators or a prefix. */
+
+export interface Candidate {
+  name: string;
+  readOnly: boolean;
+}
+
+/** How clients qualify a tool's name: `mcp__mail__find`, `mail.find`, `mail:find`, `mail/find`. */
+const NAMESPACE = /^.*(?:__|[.:/])(?=.)/s;
+const CLIENT_WORDS = new Set(["mcp", "tool", "tools", "function", "functions", "default", "api"]);
+
+/** A prefix with one of these makes another tool, not another spelling. */
+const QUALIFIERS = new Set(
+  ("add admin all approve archive auto batch bulk cancel check clear confirm count create delete " +
+    "disable draft dry enable find force get hard list mass mock no not preview purge re read " +
+    "reject remove reset retry revert revoke schedule search send set soft start stop test un " +
+    "undo update validate write").split(" "),
+);
+
+function words(name: string): string[] {
+  return name.replace(/([a-z\d])([A-Z])/g, "$1 $2").toLowerCase().split(/[^\p{L}\p{N}]+/u)
+    .filter(Boolean);
+}
+
+const fold = (name: string): string => words(name).join("");
+
+/** The words that `longer` has before the whole of `shorter`; null unless that is all it adds. */
+function prefixOf(longer: string, shorter: string): string[] | null {
+  const [all, tail] = [words(longer), words(shorter)];
+  const cut = all.length - tail.length;
+  const fits = cut > 0 && tail.length > 0 && all.slice(cut).join("") === tail.join("");
+  return fits ? all.slice(0, cut) : null;
+}
+
+function differsByPrefix(
+  given: string,
+  tool: Candidate,
+  server: string,
+  all: readonly Candidate[],
+): boolean {
+  const bare = given.replace(NAMESPACE, "");
+  const namespace = words(given.slice(0, given.length - bare.length));
+  if (namespace.some((word) => QUALIFIERS.has(word) && !words(server).includes(word))) return false;
+  if (fold(bare) === fold(tool.name)) return true;
+
+  const prefix = prefixOf(given, tool.name) ?? prefixOf(tool.name, bare);
+  if (!prefix) return false;
+  if (prefix.every((word) => CLIENT_WORDS.has(word) || words(server).includes(word))) return true;
+  // `issues.create` and `users.create` are different tools, so the namespace counts here.
+  if (namespace.length > 0 && words(bare).length < 2) return false;
+  if (prefix.some((word) => QUALIFIERS.has(word))) return false;
+  const isNamespaced = fold(tool.name.replace(NAMESPACE, "")) === fold(bare);
+  const isBrand = all.filter(({ name }) => fold(name).startsWith(prefix.join(""))).length > 1;
+  const hasVerbAndObject = Math.min(words(bare).length, words(tool.name).length) > 1;
+  return hasVerbAndObject ? isNamespaced || isBrand || tool.readOnly : tool.readOnly && isBrand;
+}
+
+/** Every tool that `given` could mean. More than one means no repair. */
+export function toolsMeantBy(given: string, server: string, tools: readonly Candidate[]): string[] {
+  const respelled = tools.filter(({ name }) => fold(name) === fold(given));
+  const matches = respelled.length > 0
+    ? respelled
+    : tools.filter((tool) => differsByPrefix(given, tool, server, tools));
+  return matches.map(({ name }) => name);
+}
