@@ -1,0 +1,48 @@
+/** The shape of a check, and the walks over a classification that checks share. */
+
+import type { CheckId, Severity } from "../report.ts";
+import type { Classification, Entry, Segment } from "../request.ts";
+import type { Source } from "../source.ts";
+
+export interface Findings {
+  /** `unfixable` withholds the fix that the kind otherwise has. */
+  issue(path: string, message: string, options?: { severity?: Severity; unfixable?: true }): void;
+  /** The check lacks its input at `path`. */
+  skip(path: string, reason: string): void;
+}
+
+export interface Check {
+  check: CheckId;
+  kind: string;
+  severity: Severity;
+  run(classification: Classification, source: Source, found: Findings): void;
+}
+
+export function eachSegment(
+  classification: Classification,
+  visit: (segment: Segment, path: string) => void,
+): void {
+  classification.segments.forEach((segment, index) => visit(segment, `/segments/${index}`));
+}
+
+export function eachEntry(
+  classification: Classification,
+  visit: (entry: Entry, path: string) => void,
+): void {
+  eachSegment(classification, ({ segment_composition: entries }, path) => {
+    entries.forEach((entry, index) => visit(entry, `${path}/segment_composition/${index}`));
+  });
+}
+
+export function hasValidRange({ start_page, end_page }: Segment, source: Source): boolean {
+  return start_page <= end_page && source.hasPage(start_page) && source.hasPage(end_page);
+}
+
+export function pageCount(segment: Segment): number {
+  return segment.end_page - segment.start_page + 1;
+}
+
+/** The stated level decides. Without one, any share does. */
+export function isPresent(entry: Entry): boolean {
+  return entry.presence_level ? entry.presence_level !== "NO_EVIDENCE" : entry.segment_share > 0;
+}

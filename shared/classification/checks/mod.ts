@@ -1,0 +1,38 @@
+import type { FixRegistry } from "../fixes.ts";
+import { type Issue, type Report, SEVERITIES, type Skipped } from "../report.ts";
+import type { Classification } from "../request.ts";
+import type { Source } from "../source.ts";
+import { CONSISTENCY } from "./consistency.ts";
+import { EVIDENCE } from "./evidence.ts";
+import { STRUCTURE } from "./structure.ts";
+import { TRAPS } from "./traps.ts";
+
+const CHECKS = [...STRUCTURE, ...CONSISTENCY, ...TRAPS, ...EVIDENCE];
+
+export function runChecks(
+  classification: Classification,
+  source: Source,
+  fixes: FixRegistry,
+): Report {
+  const issues: Issue[] = [];
+  const skipped: Skipped[] = [];
+  for (const { check, kind, severity: usual, run } of CHECKS) {
+    const skips = new Map<string, Skipped>();
+    run(classification, source, {
+      issue(path, message, { severity = usual, unfixable } = {}) {
+        const auto_fixable = !unfixable && Object.hasOwn(fixes, kind);
+        issues.push({ check, kind, severity, path, message, auto_fixable });
+      },
+      skip(path, reason) {
+        const earlier = skips.get(reason);
+        if (earlier) earlier.count++;
+        else skips.set(reason, { check, kind, path, count: 1, reason });
+      },
+    });
+    skipped.push(...skips.values());
+  }
+  return {
+    issues: SEVERITIES.flatMap((level) => issues.filter(({ severity }) => severity === level)),
+    skipped,
+  };
+}

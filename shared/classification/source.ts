@@ -1,0 +1,60 @@
+/** What a classification is held against. It stays the same through a run, so searches are kept. */
+
+import type { ClassificationRequest, Trap } from "./request.ts";
+import { findPhrases } from "./search.ts";
+import { pageWordForms, quoteForm, unhyphenatedForm } from "./text.ts";
+
+export class Source {
+  readonly totalPages: number;
+  /** Null where the caller named none. */
+  readonly types: ReadonlySet<string> | null;
+  readonly traps: readonly Trap[];
+  /** The text of each page that has one. */
+  readonly pages = new Map<number, string>();
+
+  readonly #quoted = new Map<number, Map<string, boolean>>();
+  #trapWordPages: Map<string, number> | undefined;
+
+  constructor({ document, document_types: types, traps }: ClassificationRequest) {
+    this.totalPages = document.total_pages;
+    this.types = types?.length ? new Set(types) : null;
+    this.traps = traps ?? [];
+    for (const { page_num, text } of document.pages ?? []) {
+      if (text != null && this.hasPage(page_num)) this.pages.set(page_num, text);
+    }
+  }
+
+  hasPage(page: number): boolean {
+    return page >= 1 && page <= this.totalPages;
+  }
+
+  /** For each snippet, whether it stands on the page. */
+  findSnippets(page: number, snippets: readonly string[]): ReadonlyMap<string, boolean> {
+    const verdicts = this.#quoted.get(page) ?? new Map<string, boolean>();
+    this.#quoted.set(page, verdicts);
+    let sought = [...new Set(snippets)].filter((snippet) => !verdicts.has(snippet));
+    for (const form of [quoteForm, unhyphenatedForm]) {
+      if (sought.length === 0) break;
+      const phrases = sought.map(form);
+      const found = findPhrases(phrases.filter(Boolean), [form(this.pages.get(page) ?? "")]);
+      sought.forEach((snippet, index) => verdicts.set(snippet, found.has(phrases[index])));
+      sought = sought.filter((snippet) => !verdicts.get(snippet));
+    }
+    return verdicts;
+  }
+
+  /** The first page that holds a trap's phrase, given in its word form. */
+  pageOfTrapWords(words: string): number | undefined {
+    this.#trapWordPages ??= this.#findTrapWords();
+    return this.#trapWordPages.get(words);
+  }
+
+  #findTrapWords(): Map<string, number> {
+    const forms = [...this.pages].flatMap(([page, text]) =>
+      pageWordForms(text).map((form) => ({ page, form }))
+    );
+    const phrases = this.traps.flatMap((trap) => trap.words ?? []).map(({ words }) => words);
+    const found = findPhrases(phrases, forms.map(({ form }) => form));
+    return new Map([...found].map(([words, index]) => [words, forms[index].page]));
+  }
+}

@@ -1,0 +1,76 @@
+/** Forms of text that stay the same whatever a PDF extractor did to it. */
+
+/** Soft hyphens, zero-width marks, and the control characters that are not spacing. */
+const INVISIBLE = /\p{Default_Ignorable_Code_Point}|[^\P{Cc}\s\u0085]/gu;
+/** Sorting a run of combining marks takes quadratic time, so runs are broken as UAX #15 advises. */
+const LONG_MARK_RUN = /[\p{M}\uFF9E\uFF9F]{30}/gu;
+/** Leaves out two Arabic ligatures of whole phrases, which would grow up to eighteenfold. */
+const NORMALIZABLE = /[^\uFDFA\uFDFB]+/g;
+const NOT_ASCII = /[^\t\n\r -~]/;
+
+const LOOKALIKES: [RegExp, string][] = [
+  [/[\u2018-\u201B\u2032\u02BC]/g, "'"],
+  [/[\u201C-\u201F]/g, '"'],
+  [/[\u2010-\u2015\u2212]/g, "-"],
+  [/[\u2044\u2215]/g, "/"],
+  [/\u0085/g, "\n"],
+  [/\u03C2/g, "\u03C3"],
+  [/i\u0307/g, "i"],
+];
+
+/** One case, one Unicode form, no ligatures, and plain quotes and dashes. Accents stay. */
+function fold(text: string): string {
+  if (!NOT_ASCII.test(text)) return text.toLowerCase();
+  const folded = text
+    .replace(/\u00AD[ \t]*\r?\n/g, "-\n")
+    .replace(INVISIBLE, "")
+    .replace(LONG_MARK_RUN, "$&\u034F")
+    .replace(NORMALIZABLE, (part) => part.normalize("NFKC"))
+    .toLowerCase().toUpperCase().toLowerCase();
+  return LOOKALIKES.reduce((plain, [from, to]) => plain.replace(from, to), folded);
+}
+
+/** Spacing goes, except between digits: "1 5" in a table is not fifteen. */
+function withoutSpacing(folded: string): string {
+  return folded.replace(/\s{2,}|[^\S ]/g, " ").replace(/ (?!\d)|(?<!\d) /g, "");
+}
+
+/** The form in which a snippet is looked for on its page. */
+export function quoteForm(text: string): string {
+  return withoutSpacing(fold(text));
+}
+
+/**
+ * A second form, for words that a line's end split. Nothing tells "carci-noma" from "well-known"
+ * there, so every hyphen inside a word goes. The minus of "ER- PR+" or of "-5" stays.
+ */
+export function unhyphenatedForm(text: string): string {
+  return withoutSpacing(fold(text).replace(/-(?<=\p{L}-)(?:[ \t]*[\r\n]\s*)?(?=\p{L})/gu, ""));
+}
+
+/** A model often marks where it cut its quotation. */
+export function withoutEllipses(snippet: string): string {
+  return snippet.trim().replace(/^(?:\.{3}|…)|(?:\.{3}|…)$/g, "").trim();
+}
+
+/** Symbols, and the characters of scripts that are written without spaces, each count as a word. */
+const WORD_BY_ITSELF = /[\p{S}\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/gu;
+
+/** Words with one space around each, so that a search for a phrase finds whole words only. */
+export function wordForm(text: string): string {
+  return ` ${fold(text)} `.replace(WORD_BY_ITSELF, " $& ").replace(/[\p{P}\s]/gu, " ")
+    .replace(/ {2,}/g, " ");
+}
+
+/** A page's word forms: as it stands, and with words that a line's end split joined again. */
+export function pageWordForms(text: string): string[] {
+  const joined = text.replace(/[-\u00AD\u2010][ \t]*[\r\n]\s*/g, "");
+  return joined === text ? [wordForm(text)] : [wordForm(text), wordForm(joined)];
+}
+
+const LONGEST_QUOTE = 80;
+
+/** The caller's text, short enough for a message. */
+export function quote(text: string): string {
+  return JSON.stringify(text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text);
+}

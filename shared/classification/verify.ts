@@ -1,0 +1,56 @@
+/** Verifies one classification as a stored run, for a caller or for an escalation. */
+
+import { z } from "zod";
+import { parseFields } from "../http/body.ts";
+import type { Json, JsonObject } from "../json/value.ts";
+import type { Fix } from "../loop/fix.ts";
+import { Run, type RunContext } from "../runs/run.ts";
+import { type ClassificationAnswer, conclude, failureOf } from "./answer.ts";
+import type { FixRegistry } from "./fixes.ts";
+import { classificationRequestSchema, classificationSchema, documentSchema } from "./request.ts";
+import { classificationSubject } from "./subject.ts";
+
+const DEFAULT_RETRIES = 2;
+const MOST_RETRIES = 5;
+
+export async function verifyClassification(
+  context: RunContext,
+  body: JsonObject,
+  options: { registry?: FixRegistry; earlierFixes?: Fix[] } = {},
+): Promise<ClassificationAnswer> {
+  const request = parseFields(classificationRequestSchema, body);
+  const classification = body.classification as JsonObject;
+  // Nothing here waits or has an effect, so a run that has begun is always worth finishing.
+  const run = new Run({ ...context, signal: undefined }, { kind: "classification" });
+  await run.open({ request: body, input: classification });
+  const subject = classificationSubject(request, options.registry);
+  const outcome = await run.correct(subject, classification, {
+    maxAttempts: 1 + Math.min(request.max_retries ?? DEFAULT_RETRIES, MOST_RETRIES),
+    input: (state) => state,
+    failure: failureOf,
+    fixes: options.earlierFixes,
+  });
+  return await run.close(conclude(outcome));
+}
+
+const REPLACEMENTS = {
+  manual_fix: { field: "classification", schema: classificationSchema },
+  correct_source: { field: "document", schema: documentSchema },
+};
+
+/** Starts again from the first request, so that the answer reports each fix to what was given. */
+export function resumeClassification(
+  context: RunContext,
+  stored: { request: Json },
+  action: keyof typeof REPLACEMENTS,
+  input: Json | undefined,
+): Promise<ClassificationAnswer> {
+  const { field, schema } = REPLACEMENTS[action];
+  // Read here first, so that a fault's path starts at the field that the person sent.
+  parseFields(z.object({ input: schema }), { input });
+  const body = { ...stored.request as JsonObject, [field]: input as Json };
+  const description = `A person replaced the ${field}.`;
+  return verifyClassification(context, body, {
+    earlierFixes: [{ rule: action, path: "", description, lossy: false, fixed_by: "person" }],
+  });
+}
