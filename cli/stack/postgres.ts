@@ -2,16 +2,21 @@
 
 import { createPostgresConnection, type PostgresConnection } from "@supabase/lite/postgres";
 import { CliError, messageOf } from "../errors.ts";
-import type { Database } from "./database.ts";
+import type { Database, Row } from "./database.ts";
 
 type Driver = PostgresConnection["driver"];
 
 const POOL_SIZE = 20;
+const LOST = "The connection to Postgres was lost";
 
-/** One connection, which stays closed once it has closed. */
+/**
+ * One connection, which stays closed once it has closed: a silent reconnection would run the rest
+ * of a request outside its transaction and role.
+ */
 class Session {
   lost = false;
   readonly driver: Driver;
+  #interrupt: ((error: Error) => void) | undefined;
 
   constructor(url: string) {
     const postgresOptions = {
@@ -19,15 +24,32 @@ class Session {
       max_lifetime: null,
       connect_timeout: 10,
       onnotice: () => {},
-      onclose: () => this.lost = true,
+      onclose: () => this.#lose(),
     };
     this.driver = createPostgresConnection({ url, postgresOptions }).driver;
   }
 
-  /** A silent reconnection would run the rest of a request outside its transaction and role. */
-  async run(text: string, params: unknown[] = []) {
-    if (this.lost) throw new Error("The connection to Postgres was lost");
-    return await this.driver.unsafe(text, params as never[]);
+  run(text: string, params: unknown[] = []): Promise<Row[]> {
+    return new Promise((resolve, reject) => {
+      // The server has rolled back already, and a second error would hide the first.
+      if (this.lost) return text === "rollback" ? resolve([]) : reject(new Error(LOST));
+      this.#interrupt = reject;
+      this.driver.unsafe(text, params as never[]).then(resolve, (error) => {
+        reject(error);
+        // Anything but an ordinary SQL error means that the connection is going.
+        if (error.severity !== "ERROR") this.#lose();
+      });
+    });
+  }
+
+  #lose(): void {
+    if (this.lost) return;
+    this.lost = true;
+    // Later than the driver's own rejection, which names the cause.
+    setTimeout(() => {
+      this.#interrupt?.(new Error(LOST));
+      this.driver.end({ timeout: 0 });
+    });
   }
 }
 

@@ -29,6 +29,7 @@ function startPostgres() {
   return {
     url: `postgres://postgres:hush@127.0.0.1:${port}/postgres`,
     control,
+    sql: (text) => run("psql", "-h", folder, "-p", String(port), "-U", "postgres", "-c", text),
     [Symbol.dispose]() {
       if (existsSync(join(folder, "data", "postmaster.pid"))) control("stop", "-m", "immediate");
       Deno.removeSync(folder, { recursive: true });
@@ -79,5 +80,14 @@ Deno.test("--database-url on an empty Postgres", async (t) => {
     assert.equal(code, 1);
     assert.match(stderr, /database "postgres_x" does not exist/);
     assert.doesNotMatch(stderr, /hush/);
+  });
+
+  await t.step("refuses a database whose Auth belongs to a Supabase project", async () => {
+    postgres.sql(
+      "create role supabase_auth_admin; alter table auth.users owner to supabase_auth_admin",
+    );
+    const { code, stderr } = await launch([...command("c"), "--port", "0"]).ended;
+    assert.equal(code, 1);
+    assert.match(stderr, /Supabase project's database/);
   });
 });
