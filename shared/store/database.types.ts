@@ -720,6 +720,17 @@ export type Database = {
         }[];
       };
       "retry_caller_id": { Args: { "user_id": string }; Returns: string };
+      "retry_chat_writes": {
+        Args: {
+          "caller_id"?: string;
+          "conversation"?: string;
+          "key_prefix": string;
+          "known_runs": string;
+          "server_name": string;
+          "tool_name": string;
+        };
+        Returns: Json;
+      };
       "retry_checkpoint_run": { Args: { "progress": string; "state"?: string }; Returns: Json };
       "retry_claim_escalation": { Args: { "resolution": string }; Returns: string };
       "retry_claim_key": {
@@ -784,6 +795,10 @@ export type Database = {
       };
       "retry_server_config": { Args: { "caller": string; "server_name": string }; Returns: Json };
       "retry_spend_budget": { Args: { "server_name": string }; Returns: boolean };
+      "retry_supersede": {
+        Args: { "caller_id"?: string; "note_text": string; "runs": string };
+        Returns: undefined;
+      };
       "retry_sweep": { Args: { "retention_days"?: number }; Returns: Json };
       "retry_tool_stats_since": {
         Args: { "since": string };
