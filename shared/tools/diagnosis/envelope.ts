@@ -34,7 +34,7 @@ export function isErrorEnvelope(object: JsonObject, args: JsonObject): boolean {
   const explains = hasError || field("errors", "message", "msg", "detail", "reason", "title");
   if (!explains) return false;
 
-  const flagged = object.object === "error" || object.type === "error" ||
+  const flagged = object.object === "error" || object.type === "error" && hasError ||
     [object.success, object.successful, object.ok].includes(false) ||
     [object.isError, object.is_error, object.error].includes(true);
   if (flagged) {

@@ -14,6 +14,8 @@ const INTERNAL_ERROR = -32603;
 const METHOD_NOT_FOUND = -32601;
 const URL_ELICITATION_REQUIRED = -32042;
 
+const FIRM = SUGGESTIVE.filter(({ confidence }) => confidence >= 0.8);
+
 export const SESSION_REFUSED: Verdict = {
   code: "transient",
   executed: "no",
@@ -29,13 +31,16 @@ export function judgeReport(report: Report, call: Call): Verdict {
   if (stage) return stage;
 
   const status = upstreamStatus(wording.prose);
-  const verdict = matching(DECISIVE, wording) ?? judgeStatus(status) ??
-    judgeForeignValidator(wording, call) ?? matching(SUGGESTIVE, wording) ??
+  // The first sentence is the server's own; later ones quote data or give advice.
+  const [headline] = wording.prose.split(/\n|(?<=[a-z]{2})\. /, 1);
+  const verdict = matching(DECISIVE, wording.prose) ?? judgeStatus(status) ??
+    judgeForeignValidator(wording, call, rpcCode === INVALID_PARAMS) ??
+    matching(FIRM, headline) ?? matching(SUGGESTIVE, wording.prose) ??
     judgeByCode(rpcCode, call);
   if (verdict.executed !== "maybe" || PARTLY_DONE.test(wording.prose)) return verdict;
 
   const proven = verdict.code === "invalid_arguments"
-    ? call.failsSchema ||
+    ? call.failsSchema && verdict.confidence > 0.5 ||
       status === undefined && verdict.confidence >= 0.7 &&
         (rpcCode === INVALID_PARAMS || namesParameter(wording, call))
     : verdict.code === "unknown_tool" && rpcCode !== null && rpcCode !== INTERNAL_ERROR &&
@@ -61,7 +66,7 @@ function judgeStage(report: Report, { lead, prose }: Wording): Verdict | undefin
   return undefined;
 }
 
-function matching(signatures: readonly Signature[], { prose }: Wording): Verdict | undefined {
+function matching(signatures: readonly Signature[], prose: string): Verdict | undefined {
   const found = signatures.find(({ pattern, unless }) =>
     pattern.test(prose) && !unless?.test(prose)
   );
@@ -87,6 +92,13 @@ function judgeByCode(rpcCode: number | null, call: Call): Verdict {
   if (!call.listed) return maybe("unknown_tool", 0.6, "The tool is not in the server's list.");
   if (rpcCode === INVALID_PARAMS) {
     return maybe("invalid_arguments", 0.85, "The server answered -32602, invalid parameters.");
+  }
+  if (call.failsSchema) {
+    return maybe(
+      "invalid_arguments",
+      0.5,
+      "The error names no cause, but the arguments fail the tool's schema.",
+    );
   }
   return maybe("tool_failure", 0.4, "The error matches no known cause.");
 }

@@ -1,6 +1,6 @@
 /** Tells a call that was turned away at the door from a tool's own errors, which look alike. */
 
-import { isJsonObject, type Json } from "../../json/value.ts";
+import { getOwn } from "../../json/value.ts";
 import {
   INPUT_VALIDATION,
   MISSING_PARAMETER,
@@ -10,12 +10,14 @@ import {
 import type { Wording } from "./text.ts";
 import type { Call, Verdict } from "./types.ts";
 
-const PYDANTIC_MODEL = /\b\d+ validation errors? for ([\w.[\]-]+)\n([^\s.]+)/;
-const ZOD_PATH = /"path":\s*\[\s*"?([^"\],\s]*)"?\s*(,)?/;
+const PYDANTIC_ISSUE = /\d validation errors? for (?<model>[\w.[\]-]+)\n(?<field>[^\s.]*)/;
+const ZOD_ISSUE = /"path":\s*\[\s*"?(?<field>[^"\],\s]*)"?\s*(?<deeper>,)?/;
+const ZOD_FLAT_ISSUE =
+  /(?:^|: )(?<field>\w+)(?<deeper>\.[\w.]+)?: (?:Required|Expected |Invalid input)/;
+const CLAIMS_INPUT = /\b(?:invalid|bad) (?:arguments|parameters|params)\b|^invalid input\b/i;
 const INPUT_MODEL =
   /(?:input|args|arguments|params|parameters|request|query|options|filters?)(?:model|schema)?$/i;
-const REPLY_FIELD =
-  /^(?:\d+|data|results?|items|response|content|records|value|id|created_at|updated_at)$/;
+const REPLY_FIELD = /^(?:\d+|data|results?|items|response|content|records|created_at|updated_at)$/;
 
 /** An SDK's own words for bad arguments or a tool it does not have. */
 export function judgeRejection({ lead, wrapperTool }: Wording, call: Call): Verdict | undefined {
@@ -46,40 +48,45 @@ export function judgeRejection({ lead, wrapperTool }: Wording, call: Call): Verd
  * A zod or pydantic error that no SDK introduced. The tool parsed something itself: its arguments,
  * or what an API sent back once the work was done. The failing path says which is likelier.
  */
-export function judgeForeignValidator({ lead }: Wording, call: Call): Verdict | undefined {
-  const pydantic = PYDANTIC_MODEL.exec(lead);
-  const zod = pydantic ? null : ZOD_PATH.exec(lead);
-  const field = pydantic?.[2] ?? zod?.[1];
+export function judgeForeignValidator(
+  { lead }: Wording,
+  call: Call,
+  saysInvalidParams: boolean,
+): Verdict | undefined {
+  const pydantic = PYDANTIC_ISSUE.exec(lead)?.groups;
+  const { field, deeper } = pydantic ??
+    (ZOD_ISSUE.exec(lead) ?? ZOD_FLAT_ISSUE.exec(lead))?.groups ?? {};
   if (field === undefined) return undefined;
 
   const sent = Object.hasOwn(call.arguments, field);
-  const isAboutInput = /\b(?:invalid|bad) (?:arguments|parameters|params)\b|^invalid input\b/i.test(
-    lead,
-  );
-  const likelyInput = isAboutInput ||
-    (pydantic
-      ? INPUT_MODEL.test(pydantic[1]) || sent && call.failsSchema
-      : sent || !zod?.[2] && !REPLY_FIELD.test(field));
+  const claimed = saysInvalidParams || CLAIMS_INPUT.test(lead);
+  // Servers call any zod error "invalid arguments". A path into a value never sent belies that.
+  const belied = !sent &&
+    (REPLY_FIELD.test(field) || deeper !== undefined && Object.keys(call.arguments).length > 0);
+  const likelyInput = pydantic
+    ? claimed || INPUT_MODEL.test(pydantic.model) || sent && call.failsSchema
+    : !belied && (claimed || sent || deeper === undefined);
   if (likelyInput) {
     const reason = "The tool's own validator rejected what looks like its arguments.";
-    const confidence = isAboutInput || call.failsSchema ? 0.85 : 0.6;
+    const confidence = claimed || call.failsSchema ? 0.85 : 0.6;
     return { code: "invalid_arguments", executed: "maybe", confidence, reason };
   }
   const reason = "The tool's own validator rejected data that is not among the arguments.";
-  return { code: "tool_failure", executed: "maybe", confidence: sent ? 0.5 : 0.75, reason };
+  return {
+    code: "tool_failure",
+    executed: "maybe",
+    confidence: sent || claimed ? 0.6 : 0.75,
+    reason,
+  };
 }
 
 /** The error opens by naming a parameter as missing or unknown, and the arguments bear it out. */
 export function namesParameter({ lead }: Wording, call: Call): boolean {
-  const missing = firstMatch(MISSING_PARAMETER, lead)?.groups?.name;
-  if (missing) return !hasValue(call.arguments[missing]);
-  const surplus = firstMatch(SURPLUS_PARAMETER, lead)?.groups?.name;
-  return surplus !== undefined && Object.hasOwn(call.arguments, surplus);
-}
-
-function hasValue(value: Json | undefined): boolean {
-  if (isJsonObject(value)) return Object.keys(value).length > 0;
-  return value !== undefined && value !== null && value !== "" && typeof value !== "function";
+  const missing = firstMatch(MISSING_PARAMETER, lead);
+  const { name, tool } = (missing ?? firstMatch(SURPLUS_PARAMETER, lead))?.groups ?? {};
+  if (!name || tool && !isSameTool(tool, call.tool)) return false;
+  const value = getOwn(call.arguments, name);
+  return missing ? value === undefined || value === null || value === "" : value !== undefined;
 }
 
 /** Gateways prefix the names they serve, and SDKs respell them. */

@@ -17,7 +17,7 @@ const STACK_FRAME = /^[ \t]+(?:at \S.*|File ".*(?:\n {4}.*){0,2})$/gm;
 
 /** A quoted value after a noun is data. After "returned" or "error" it is an upstream's words. */
 const QUOTED_VALUE =
-  /(?<=^|\w )(?<!\b(?:returned|error|exception|message|says|said|status|reason|response|code|with|limit) )(['"`])[^\n]{0,200}?\1(?!\w)/gi;
+  /(?<=^|\w )(?<!\b(?:returned|error|exception|message|says|said|status|reason|response|code|with|limit|run) )(['"`])[^\n]{0,200}?\1(?!\w)/gi;
 
 /** Keeps both ends, since a traceback names its cause last. */
 export function clip(text: string, limit: number): string {
@@ -70,9 +70,10 @@ export interface Wording {
   lead: string;
   /** The tool that a wrapper named. */
   wrapperTool?: string;
-  /** The message and its structured detail, without stack frames, URLs or echoed arguments. */
-  own: string;
-  /** `own` in lower case, with quoted values blanked and `snake_case` and `CamelCase` split. */
+  /**
+   * The message and its structured detail in lower case, with `snake_case` and `CamelCase` split,
+   * and without stack frames, URLs, paths, quoted values or echoed arguments.
+   */
   prose: string;
 }
 
@@ -95,7 +96,7 @@ export function readWording(report: Report, call: Call): Wording {
     .replaceAll("’", "'")
     .toLowerCase()
     .trim();
-  return { lead, wrapperTool, own, prose };
+  return { lead, wrapperTool, prose };
 }
 
 function mainMessage(object: JsonObject | undefined): string | undefined {

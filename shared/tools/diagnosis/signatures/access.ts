@@ -10,12 +10,14 @@ const CREDENTIAL =
 export const LACKS_RIGHT: Signature = {
   code: "permission",
   pattern: anyOf(
+    /(?:requires?|needs?|missing|lacks?) (?:\S+ ){0,3}(?:role|admin(?:istrator)? (?:access|rights))\b|(?:admin\w*|write|owner|elevated) (?:access|rights|role|privileges?|permissions?) (?:is |are )?(?:required|needed)/,
+    /must be (?:the )?(?:owner|superuser|a member)|must grant|not a (?:member|collaborator)|missing access|ip (?:address )?(?:\S+ )?(?:is )?not (?:allowed|authori|whitelisted|in)/,
     /(?:insufficient|missing|lacks?|lacking|requires?|required|needs?|without|not granted) (?:[\w:.<>-]+ ){0,4}(?:scopes?|permissions?|privileges?)\b(?! (?:parameter|argument|field))/,
     /(?:not|n't) have (?:[\w:.-]+ ){0,3}(?:permissions?|access|rights|privileges?|scopes?)|no permission|scope insufficient/,
     /not accessible by|not authori[sz]ed to|unauthori[sz]ed (?:operation|to )|must (?:have|be an?) (?:\w+ )?(?:admin|owner)|row[ -]level security/,
     /restricted resource|not in channel|only (?:\w+ )?(?:admins?|administrators?|owners?) (?:can|may)/,
   ),
-  unless: /missing (?:required )?(?:parameter|argument|field)/,
+  unless: /missing (?:required )?(?:parameter|argument|field)|(?:not exist|not found),? or /,
   confidence: 0.9,
   reason: "The credential is accepted, but lacks a right that this call needs.",
 };
@@ -23,11 +25,13 @@ export const LACKS_RIGHT: Signature = {
 export const AUTH: Signature = {
   code: "auth",
   pattern: anyOf(
+    /(?:connect|link) your (?:\w+ ){0,2}account|no (?:\w+ )?(?:connected|linked) account|account (?:is )?not (?:connected|linked)|run \S* ?(?:\w+ ){0,2}login|no access, refresh token/,
+    /header:? (?:authori[sz]ation|x-api-key)|signature (?:verification|does not match|has expired)|token (?:verification|validation|refresh) failed|unrecognized client|must be (?:logged|signed) in/,
     new RegExp(
       `(?:invalid|missing|expired|revoked|incorrect|bad|wrong|malformed|no|provide an?|requires an?|unable to locate|could not load|failed to refresh)(?: or \\w+)? (?:(?!required (?:param|arg|field))[\\w-]+ ){0,2}${CREDENTIAL}`,
     ),
     new RegExp(
-      `${CREDENTIAL} (?:[\\w<>]+ ){0,5}(?:expired|revoked|invalid|not valid|missing|required|not set|not found|not configured|not provided|incorrect|rejected)`,
+      `${CREDENTIAL} (?:[\\w<>]+ ){0,5}(?:expired|revoked|invalid|not valid|no longer valid|missing|required|not set|must be set|not found|not configured|not provided|incorrect|rejected)`,
     ),
     /unauthenticated|not (?:authenticated|authed|logged in|signed in)|invalid (?:auth|grant|client|session id)\b|account inactive/,
     /(?:authentication|authori[sz]ation|auth|login|sign[ -]in) (?:is |has )?(?:required|needed|expired)|(?:authentication|auth|login) (?:failed|error|failure)/,
@@ -41,11 +45,16 @@ export const AUTH: Signature = {
 export const PERMISSION: Signature = {
   code: "permission",
   pattern: anyOf(
+    /readonly (?:database|mode)|(?:fetching|crawling|writing|deleting|editing|access to)[^\n]{0,60} not allowed|not allowed to|no access to|you (?:have been|are) (?:blocked|banned)/,
+    /(?:writes?|deletes?|tool|feature|api)(?: \w+)? (?:is |are |has been )disabled|(?:only available|not available) (?:on|for|to|in) (?:\w+ ){0,3}(?:plans?|tier|admins?|region)|(?:repository|project|channel) (?:was|is) archived/,
     /(?:access|permission|command) (?:\S+ ){0,3}denied|forbidden|eacces|eperm\b|erofs|not permitted|permission error|authori[sz]ation failed/,
     /read[ -]?only (?:mode|transaction|file ?system|database|replica|access|connection)|(?:is|are) read[ -]?only/,
     /outside (?:of )?(?:the )?(?:\w+ )?(?:allowed|permitted|workspace|sandbox|root|project)|not (?:in|on|within) (?:the )?(?:allow|white)/,
     /(?:operations?|access|action|command|statements?|quer(?:y|ies)|path|domain|you|user|writes?)(?: \S+)? (?:is |are )?(?:not allowed|disabled|blocked|restricted|prohibited)/,
     /(?:blocked|denied|disabled|disallowed|rejected) by (?:\S+ ){0,3}(?:policy|admin|user|robots|rule)|only (?:select|read)[^\n]{0,40}(?:allowed|permitted)|protected branch/,
+  ),
+  unless: anyOf(
+    /(?:not exist|not found),? or |extra (?:inputs|fields|forbidden)|not allowed to be empty/,
   ),
   confidence: 0.85,
   reason: "The caller is not allowed to do this.",

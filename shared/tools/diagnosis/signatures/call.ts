@@ -5,6 +5,8 @@ import { anyOf, type Signature } from "./signature.ts";
 export const NEEDS_CHOICE: Signature = {
   code: "needs_input",
   pattern: anyOf(
+    /again with confirm|confirm[= :]+true|are you sure|(?:do|would) you (?:want|like|mean)[^\n]{0,120}\?|(?:specify|select|choose|tell me) which|i need (?:to know|more)/,
+    /(?:^|[.!:] )(?:which|what|who|where|when|should i|could you|can you)\b[^.!\n]{3,200}\?/,
     /(?:multiple|several|more than one|\d+) (?:\S+ ){1,6}(?:found|match(?:es|ed)?)\b[^]{0,400}\b(?:specify|choose|select|pick|which|one id|disambiguate|narrow|be more specific|provide)/,
     /(?:multiple|several|more than one) (?:\S+ ){0,5}(?:found|match(?:es|ed)?)\b|(?:found|match(?:es|ed)) (?:multiple|several|more than one)/,
     /(?<!column \S{1,40} is |reference \S{1,40} is )ambiguous(?! column)|please (?:clarify|confirm|choose)|which (?:one|\w+ (?:do|did|should|would))/,
@@ -17,6 +19,10 @@ export const NEEDS_CHOICE: Signature = {
 export const BAD_ARGUMENT: Signature = {
   code: "invalid_arguments",
   pattern: anyOf(
+    /(?:argument|param(?:eter)?|field|property) \S+ (?:is not|is missing|is invalid|cannot|can't|must|should|has (?:an? )?(?:invalid|wrong)|was not provided|not provided|expects|requires)/,
+    /(?:cannot|can't|may not|must not) (?:be (?:later|earlier|greater|less|more|before|after|negative|zero|in the|combined|used (?:with|together)|longer)|exceed)|not allowed to be empty|extra inputs/,
+    /(?:^|: )no (?:\S+ ){1,3}(?:provided|specified|given|supplied)|(?:^|: )missing <value>|(?:^|: )missing required|is a required|needs to be (?:an?|one of)\b|(?:less|greater) than (?:or equal|the (?:min|max))/,
+    /unsupported (?:\w+ ){1,2}<value>|(?:supported|accepted) (?:values|formats|types)|did you mean|wrong (?:type|format|number of arguments)|type mismatch/,
     /(?:invalid|illegal|bad|missing|unknown|unexpected|unrecogni[sz]ed|unsupported) (?:\S+ ){0,3}(?:arguments?|args?|param(?:eter)?s?|inputs?|fields?|propert(?:y|ies))\b/,
     /required (?:\w+ )?(?:argument|param(?:eter)?|field|property)|(?:is|are) required|field required|: required\b|unrecogni[sz]ed key/,
     /must (?:not )?(?:be|have|contain|match|include|provide|specify|start with) (?!(?:running|installed|enabled|started|initiali[sz]ed|connected|called|open|configured|set up)\b)/,
@@ -24,6 +30,7 @@ export const BAD_ARGUMENT: Signature = {
     /(?:at least|exactly|only) one (?:of|\w+)|mutually exclusive|(?:provide|specify) either|cannot (?:specify|use|provide) both|additional properties/,
     /cannot unmarshal|could not be converted|cannot deserialize|invalid (?:type|value|enum|format|literal)|unknown variant|(?:valid|allowed) (?:values|options)/,
   ),
+  unless: anyOf(/(?:^|: )(?:column|relation|table) \S+ does not exist/),
   confidence: 0.8,
   reason: "The error says that an argument is missing or has the wrong form.",
 };
@@ -32,11 +39,21 @@ export const MAY_BE_BAD_ARGUMENT: Signature = {
   code: "invalid_arguments",
   pattern: anyOf(
     /validation (?:error|failed|exception)|failed validation|bad request|unprocessable|malformed|out of range|too (?:long|short)\b/,
-    /invalid (?!state|response|character|memory|operation)\w|is invalid|not valid|(?:please )?(?:provide|specify) an? |does not match (?:the )?(?:pattern|format)|exceeds (?:the )?max/,
+    /invalid (?!state|response|character|memory|operation|time value|array length|byte|utf|handle|config|(?:url )?<value>: no scheme)\w|is invalid|not valid|(?:please )?(?:provide|specify) an? |does not match (?:the )?(?:pattern|format)|exceeds (?:the )?max/,
     /syntax error|(?:failed to|could not|unable to|cannot) parse (?:\w+ )?(?:date|query|filter|expression)/,
   ),
   confidence: 0.65,
   reason: "The error calls something invalid, which may be an argument.",
+};
+
+export const NO_SUCH_TOOL: Signature = {
+  code: "unknown_tool",
+  pattern: anyOf(
+    /(?:unknown|no such|unrecogni[sz]ed|unregistered) tool\b|tool not found|not found in the tools|available tools(?: are)?:|no tool (?:named|called)/,
+    /(?:^|: |the )tool (?:<value>|<…>|\S+) (?:is |was )?(?:not (?:found|available|registered|supported|exposed)|does not exist|no longer)/,
+  ),
+  confidence: 0.8,
+  reason: "The server says that it has no such tool.",
 };
 
 export const NOT_FOUND: Signature = {

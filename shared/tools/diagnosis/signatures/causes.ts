@@ -5,15 +5,26 @@ import {
   BAD_ARGUMENT,
   MAY_BE_BAD_ARGUMENT,
   NEEDS_CHOICE,
+  NO_SUCH_TOOL,
   NOT_FOUND,
   NOTHING_FOUND,
 } from "./call.ts";
-import { BROKEN_SETUP, CONFLICT, CRASH, MAY_PASS, OUTAGE, REFUSED_BY_TOOL } from "./faults.ts";
+import {
+  BROKEN_SETUP,
+  COMMAND_FAILED,
+  CONFLICT,
+  CRASH,
+  LOST_UPSTREAM_SESSION,
+  MAY_PASS,
+  OUTAGE,
+  REFUSED_BY_TOOL,
+} from "./faults.ts";
 import { QUOTA, RATE_LIMIT, SHORT_WINDOW } from "./limits.ts";
 import type { Signature } from "./signature.ts";
 
 /** Wording that outranks an upstream status: a 403 may be a rate limit, a 429 an empty purse. */
 export const DECISIVE: readonly Signature[] = [
+  COMMAND_FAILED,
   CRASH,
   SHORT_WINDOW,
   QUOTA,
@@ -21,6 +32,8 @@ export const DECISIVE: readonly Signature[] = [
   LACKS_RIGHT,
   AUTH,
   CONFLICT,
+  NO_SUCH_TOOL,
+  LOST_UPSTREAM_SESSION,
 ];
 
 /** Wording that counts once no status or validator has explained the error. */

@@ -21,6 +21,9 @@ export const SHORT_WINDOW: Signature = {
 export const QUOTA: Signature = {
   code: "quota",
   pattern: anyOf(
+    /(?:used|consumed|spent) (?:up )?all (?:of )?(?:your |\d+ )|(?:credits?|balance|units|quota) (?:is |are )?(?:zero|empty)|(?:no|0) (?:\w+ )?(?:credits?|tokens|requests|calls) (?:left|remaining)/,
+    /upgrade (?:your (?:plan|account|subscription) )?to (?:continue|keep|get more)|limit reached[^\n]{0,30}upgrade|total ?requests limit/,
+    /exceed(?:ed|s)? your [^\n]{0,60}quota|(?:not|n't) have enough (?:\w+ )?(?:credits|quota|balance|tasks)|over (?:query|daily) limit|past due|unpaid invoice/,
     /(?:insufficient|not enough|out of|no remaining|no more|run out of) (?:\w+ ){0,2}(?:quota|credits?|tasks|balance|funds|units|searches)\b/,
     /(?:quota|credits?|balance|budget|allowance)(?: limit)? (?:\w+ ){0,3}(?:exceeded|exhausted|depleted|reached|used up|too low|spent|insufficient)/,
     /(?:exceed(?:ed|s)?|exhausted|reached|used(?: up| all)?|over|hit) (?:[\w'-]+ ){0,5}(?:quota|credits|budget|allowance)\b/,
@@ -29,6 +32,9 @@ export const QUOTA: Signature = {
     /limit[^\n]{0,80}per[ -](?:day|month)|payment required|(?:add|buy|purchase) (?:more )?credits|top up/,
     /(?:trial|subscription|plan) (?:has |is )?(?:expired|ended|inactive)|billing (?:\w+ ){0,2}(?:not (?:active|enabled)|disabled|required)/,
   ),
+  unless: anyOf(
+    /(?:token|character|size|context) budget|(?:must|should) be|invalid (?:value|arg|param)/,
+  ),
   confidence: 0.9,
   reason: "An allowance is used up, and a short wait will not restore it.",
 };
@@ -36,6 +42,8 @@ export const QUOTA: Signature = {
 export const RATE_LIMIT: Signature = {
   code: "rate_limited",
   pattern: anyOf(
+    /(?:secondly|minutely|hourly|burst|qps|tps|rpm|tpm) limit|\d+ ratelimit|flood (?:wait|control)|wait of \d+|cool ?down|too many concurrent|throughput exceeded/,
+    /(?:api|call|request|concurrent \w+) limit (?:\w+ ){0,2}(?:exceeded|reached|hit)|(?:exceeded|reached) (?:[\w'-]+ ){0,4}(?:call|request) (?:limit|rate)|request rate is (?:too )?(?:large|high)/,
     /rate[ -]?limited|rate[ -]?limit(?:s|ing)? (?:\w+ ){0,3}(?:exceeded|reached|hit|error|exception|triggered)|rate exceeded/,
     /(?:exceed(?:ed|s|ing)?|hit|hitting|reached|triggered|due to|over) (?:[\w'-]+ ){0,6}rate[ -]?limit|^rate[ -]?limit\W*$|(?:code|type|error): rate[ -]?limit/,
     /too many (?:\w+ )?(?:requests|calls|attempts)|throttl(?:ed|ing)|slow down|request limit (?:exceeded|reached)/,
