@@ -1,0 +1,71 @@
+/** What each action on an escalation means for each kind of run, and what it asks a person for. */
+
+import { isJsonObject, type Json } from "../shared/json/value.ts";
+import type { Run } from "./data/runs.ts";
+
+export interface Choice {
+  label: string;
+  detail: string;
+  /** Whether it calls the tool. */
+  sends?: true;
+  input?: { label: string; format: "json" | "text"; start(run: Run): Json | undefined };
+}
+
+const ABORT: Choice = { label: "Close it", detail: "Nothing more runs." };
+
+/** The input as it was last tried. A run may have ended before its first attempt. */
+export function latestInput(run: Run): Json {
+  return run.log.at(-1)?.input ?? run.input;
+}
+
+/** A part of what the run was given, where the log holds it. */
+function part(name: string): (run: Run) => Json | undefined {
+  return (run) => [latestInput(run), run.input].filter(isJsonObject).find((i) => name in i)?.[name];
+}
+
+export const CHOICES: Record<string, Record<string, Choice>> = {
+  tool_call: {
+    accept: { label: "It took effect", detail: "Records that. Nothing is sent." },
+    manual_fix: {
+      label: "Edit and send",
+      detail: "Calls the tool with your arguments.",
+      sends: true,
+      input: { label: "Arguments", format: "json", start: latestInput },
+    },
+    resend: { label: "Send again", detail: "Calls the tool just as before.", sends: true },
+    abort: ABORT,
+  },
+  classification: {
+    manual_fix: {
+      label: "Edit and verify",
+      detail: "Checks your classification.",
+      input: { label: "Classification", format: "json", start: latestInput },
+    },
+    correct_source: {
+      label: "Correct the document",
+      detail: "Checks against other pages.",
+      input: { label: "Document", format: "json", start: part("document") },
+    },
+    accept: { label: "Accept as it is", detail: "Overrules the checks. Not open to its owner." },
+    abort: ABORT,
+  },
+  template: {
+    manual_fix: {
+      label: "Edit the template",
+      detail: "Renders every row with yours.",
+      input: { label: "Template", format: "text", start: latestInput },
+    },
+    correct_source: {
+      label: "Correct the rows",
+      detail: "Renders your rows instead.",
+      input: { label: "Rows", format: "json", start: part("sample_data") },
+    },
+    skip_problematic: { label: "Skip bad rows", detail: "Returns the good ones, lists the rest." },
+    abort: ABORT,
+  },
+};
+
+/** The marks that the log leaves where it cut a text, a list or an object short. */
+export function holdsCutValue(text: string): boolean {
+  return /… \[\d+ (characters|items)\]|"…": "\[\d+ keys\]"/.test(text);
+}

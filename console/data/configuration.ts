@@ -1,0 +1,89 @@
+/** What operators edit: servers, policies and rules. */
+
+import { read, type Schema, type Session, type TableRow } from "./session.ts";
+
+export type Server = TableRow<"mcp_servers">;
+export type Policy = TableRow<"retry_policies">;
+export type Breaker = TableRow<"retry_breakers">;
+export type Rule = Awaited<ReturnType<typeof listRules>>[number];
+export type Draft<Name extends keyof Schema["Tables"]> = Schema["Tables"][Name]["Insert"];
+
+/** The user of a rule that a backend taught. */
+export const BACKEND_ID = "00000000-0000-0000-0000-000000000000";
+
+const CONSTRAINTS: Record<string, string> = {
+  mcp_servers_pkey: "A server of that name exists already.",
+  mcp_servers_name_is_not_reserved: "That name is reserved.",
+  mcp_servers_url_is_http: "The URL must start with http://, https:// or ${MCP_.",
+  mcp_servers_headers_are_text: "The headers must be a JSON object whose values are text.",
+  retry_policies_one_per_pattern: "A policy for that server and pattern exists already.",
+  retry_rules_paths_are_json_pointers: "A path starts with a slash, as in /query.",
+  retry_rules_move_or_map: "The two paths must differ.",
+};
+
+/** Row-level security answers a forbidden update with no rows and no error. */
+async function write(
+  query: PromiseLike<{ data: unknown[] | null; error: { message: string } | null }>,
+): Promise<void> {
+  const { data, error } = await query;
+  if (error) {
+    const known = Object.keys(CONSTRAINTS).find((name) => error.message.includes(name));
+    throw new Error(known ? CONSTRAINTS[known] : error.message);
+  }
+  if (!data?.length) {
+    throw new Error("Nothing changed: it is gone, or you are no longer an operator.");
+  }
+}
+
+export function listBreakers({ client }: Session): Promise<Breaker[]> {
+  return read(client.from("retry_breakers").select().order("server"));
+}
+
+export function listServers({ client }: Session): Promise<Server[]> {
+  return read(client.from("mcp_servers").select().order("name"));
+}
+
+export function saveServer({ client }: Session, draft: Draft<"mcp_servers">, name?: string) {
+  const servers = client.from("mcp_servers");
+  return write((name ? servers.update(draft).eq("name", name) : servers.insert(draft)).select());
+}
+
+export function deleteServer({ client }: Session, name: string): Promise<void> {
+  return write(client.from("mcp_servers").delete().eq("name", name).select());
+}
+
+export function listPolicies({ client }: Session): Promise<Policy[]> {
+  return read(client.from("retry_policies").select().order("server").order("tool_pattern"));
+}
+
+export function savePolicy({ client }: Session, draft: Draft<"retry_policies">, id?: string) {
+  const policies = client.from("retry_policies");
+  return write((id ? policies.update(draft).eq("id", id) : policies.insert(draft)).select());
+}
+
+export function deletePolicy({ client }: Session, id: string): Promise<void> {
+  return write(client.from("retry_policies").delete().eq("id", id).select());
+}
+
+export function listRules({ client }: Session) {
+  return read(
+    client.from("retry_rules").select(
+      "id, server, tool_pattern, from_path, to_path, from_value::text, to_value::text, source, user_id, enabled, hits, retired_at",
+    ).order("hits", { ascending: false }).order("tool_pattern").order("id"),
+  );
+}
+
+export function addRule({ client }: Session, draft: Draft<"retry_rules">): Promise<void> {
+  return write(client.from("retry_rules").insert(draft).select());
+}
+
+const RULE_CHANGES = {
+  approve: { user_id: null },
+  disable: { enabled: false },
+  enable: { enabled: true, retired_at: null },
+};
+export type RuleChange = keyof typeof RULE_CHANGES;
+
+export function changeRule({ client }: Session, id: string, change: RuleChange): Promise<void> {
+  return write(client.from("retry_rules").update(RULE_CHANGES[change]).eq("id", id).select());
+}

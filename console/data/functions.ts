@@ -1,0 +1,95 @@
+/** Calls to the Edge Functions. None is ever repeated, and no number is rounded on the way. */
+
+import { tryParseJson } from "../../shared/json/parse.ts";
+import { isJsonObject, type Json, type JsonObject } from "../../shared/json/value.ts";
+import type { Fix } from "../../shared/loop/fix.ts";
+import type { Session } from "./session.ts";
+
+/** What a subject's function answers. */
+export type Answer = JsonObject & {
+  success: boolean;
+  code: string | null;
+  error: string | null;
+  run_id: string | null;
+  attempts: number;
+  fixes: Fix[];
+  escalation: { id: string; reason: string } | null;
+  warnings?: string[];
+};
+
+export interface Tool {
+  server: string;
+  name: string;
+  description?: string;
+  inputSchema: JsonObject;
+}
+
+export interface Catalogue {
+  tools: Tool[];
+  unavailable: { server: string; error: string }[];
+}
+
+export interface PendingCall {
+  id: string;
+  server: string;
+  tool: string;
+  arguments: Json;
+}
+
+export interface ChatAnswer {
+  message: { content: string | null } | null;
+  messages: Json[];
+  tool_calls: (Answer & { id: string; server: string; tool: string })[];
+  pending: PendingCall[];
+  finish_reason: string;
+}
+
+async function call<Body>(session: Session, path: string, body?: object): Promise<Body> {
+  const { config, client } = session;
+  const { data } = await client.auth.getSession();
+  const response = await fetch(`${config.url}/functions/v1/${path}`, {
+    method: body ? "POST" : "GET",
+    headers: {
+      apikey: config.publishable_key,
+      authorization: `Bearer ${data.session?.access_token}`,
+      "content-type": "application/json",
+    },
+    body: JSON.stringify(body),
+  }).catch(() => {
+    const caution = body
+      ? " The request may have arrived: look under Runs before repeating it."
+      : "";
+    throw new Error(`No answer from ${config.url}.${caution}`);
+  });
+  const answer = tryParseJson(await response.text());
+  if (!isJsonObject(answer)) throw new Error(`The function answered HTTP ${response.status}.`);
+  // A call that stops for good is HTTP 400 too, but it has a run to show.
+  if (response.ok || answer.run_id) return answer as Body;
+  throw new Error(String(answer.error ?? answer.message ?? `HTTP ${response.status}`));
+}
+
+export function listTools(session: Session): Promise<Catalogue> {
+  return call(session, "mcp-execute/tools");
+}
+
+export function executeTool(
+  session: Session,
+  request: { server: string; tool: string; arguments: Json; retry: boolean; context?: string },
+): Promise<Answer> {
+  return call(session, "mcp-execute", request);
+}
+
+export function resolveEscalation(
+  session: Session,
+  id: string,
+  resolution: { action: string; input?: Json; note?: string },
+): Promise<{ result: Answer | null }> {
+  return call(session, `escalations/${id}/resolve`, resolution);
+}
+
+export function sendChat(
+  session: Session,
+  request: { messages: Json[]; conversation_id: string; approvals?: Record<string, boolean> },
+): Promise<ChatAnswer> {
+  return call(session, "chat", request);
+}

@@ -1,0 +1,38 @@
+import { type Period, startOf } from "../periods.ts";
+import { listBreakers } from "./configuration.ts";
+import { listEscalationGroups } from "./escalations.ts";
+import { read, type Schema, type Session } from "./session.ts";
+
+type Returned<Name extends keyof Schema["Functions"]> = Schema["Functions"][Name]["Returns"];
+export type OutcomeStep = Returned<"retry_outcomes_since">[number];
+export type Failure = Returned<"retry_top_failures_since">[number];
+export type ToolStats = Returned<"retry_tool_stats_since">[number];
+export type FixStats = Returned<"retry_fix_stats_since">[number];
+export type ArmStats = Returned<"retry_arm_stats_since">[number];
+
+const MOST_ROWS = 50;
+
+export async function loadOverview(session: Session, period: Period) {
+  const { client } = session;
+  const loadedAt = Date.now();
+  const since = new Date(startOf(period, loadedAt)).toISOString();
+  const [steps, failures, tools, groups, breakers] = await Promise.all([
+    read(client.rpc("retry_outcomes_since", { since, step_minutes: period.stepMinutes })),
+    read(client.rpc("retry_top_failures_since", { since })),
+    read(client.rpc("retry_tool_stats_since", { since })),
+    listEscalationGroups(session),
+    listBreakers(session),
+  ]);
+  return { loadedAt, steps, failures, tools, groups, breakers };
+}
+
+export type OverviewData = Awaited<ReturnType<typeof loadOverview>>;
+
+export async function loadRepairStats({ client }: Session, period: Period) {
+  const since = new Date(startOf(period, Date.now())).toISOString();
+  const [fixes, arms] = await Promise.all([
+    read(client.rpc("retry_fix_stats_since", { since }).limit(MOST_ROWS)),
+    read(client.rpc("retry_arm_stats_since", { since })),
+  ]);
+  return { fixes, arms };
+}

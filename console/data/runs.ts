@@ -1,0 +1,123 @@
+import { parseJson } from "../../shared/json/parse.ts";
+import type { Json } from "../../shared/json/value.ts";
+import type { Fix } from "../../shared/loop/fix.ts";
+import { findPeriod, startOf } from "../periods.ts";
+import type { Query } from "../routes.ts";
+import { read, type Session, type TableRow } from "./session.ts";
+
+const LISTED =
+  "id, kind, server, tool, status, code, error, executed, repeatable, attempts, duration_ms, created_at";
+export type ListedRun = Pick<
+  TableRow<"retry_runs">,
+  | "id"
+  | "kind"
+  | "server"
+  | "tool"
+  | "status"
+  | "code"
+  | "error"
+  | "executed"
+  | "repeatable"
+  | "attempts"
+  | "duration_ms"
+  | "created_at"
+>;
+
+export const PAGE_SIZE = 50;
+const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
+/** A URL's parameter, and the column that must equal it. */
+const EXACT_FILTERS = {
+  status: "status",
+  kind: "kind",
+  server: "server",
+  conversation: "conversation_id",
+  user: "user_id",
+  fingerprint: "retry_run_failures.failure_fingerprint",
+};
+
+export function isId(text: string): boolean {
+  return UUID.test(text);
+}
+
+/** The newest runs that match: a page, and one more if there is another page. */
+export function listRuns(session: Session, filters: Query): Promise<ListedRun[]> {
+  const columns: string = filters.fingerprint
+    ? `${LISTED}, retry_run_failures!inner(failure_fingerprint)`
+    : LISTED;
+  let query = session.client.from("retry_runs").select<string, ListedRun>(columns);
+  // The policy alone would do, but its "own or operator" cannot use the index of a user's runs.
+  if (!session.isOperator) query = query.eq("user_id", session.userId);
+  for (const [name, column] of Object.entries(EXACT_FILTERS)) {
+    if (filters[name]) query = query.filter(column, "eq", filters[name]);
+  }
+  if (filters.tool) query = query.ilike("tool", `%${filters.tool.replace(/[\\%_]/g, "\\$&")}%`);
+  const period = findPeriod(filters.period);
+  if (period) query = query.gte("created_at", new Date(startOf(period, Date.now())).toISOString());
+  const { before, before_id: beforeId = "" } = filters;
+  if (before && isId(beforeId)) {
+    query = query.lte("created_at", before).or(`created_at.lt."${before}",id.lt.${beforeId}`);
+  }
+  return read(
+    query.order("created_at", { ascending: false }).order("id", { ascending: false })
+      .limit(PAGE_SIZE + 1),
+  );
+}
+
+/** JSON is read as text, because supabase-js would round its long numbers. */
+function fromText(text: string | null): Json {
+  return text === null ? null : parseJson(text);
+}
+
+async function loadAttempts({ client }: Session, runId: string) {
+  const rows = await read(
+    client.from("retry_logs").select(
+      "attempt, input::text, code, error, mcp_error_code, http_status, executed, decided_by, fixes, duration_ms",
+    ).eq("run_id", runId).order("attempt"),
+  );
+  return rows.map((row) => ({ ...row, input: fromText(row.input), fixes: row.fixes as Fix[] }));
+}
+
+async function loadEscalations({ client }: Session, runId: string) {
+  const rows = await read(
+    client.from("retry_escalations").select(
+      "id, reason, message, options, proposal::text, status, action, note, resolved_by, resolved_at",
+    ).eq("run_id", runId).order("created_at"),
+  );
+  return rows.map((row) => ({
+    ...row,
+    proposal: fromText(row.proposal),
+    options: row.options as string[],
+  }));
+}
+
+/** Null where there is no such run, or the reader may not see it. */
+export async function loadRun(session: Session, id: string) {
+  if (!isId(id)) return null;
+  const { client } = session;
+  const [[run], attempts, escalations, children, [open]] = await Promise.all([
+    read(
+      client.from("retry_runs").select(
+        `${LISTED}, input::text, user_id, parent_run_id, conversation_id, arm, model_calls, input_tokens, output_tokens`,
+      ).eq("id", id),
+    ),
+    loadAttempts(session, id),
+    loadEscalations(session, id),
+    read(client.from("retry_runs").select(LISTED).eq("parent_run_id", id).order("created_at")),
+    read(client.from("retry_open_escalations").select("may_have_run").eq("run_id", id)),
+  ]);
+  if (!run) return null;
+  const mayHaveRun = open?.may_have_run ?? false;
+  return { ...run, input: fromText(run.input), log: attempts, escalations, children, mayHaveRun };
+}
+
+export async function loadRunOfEscalation(session: Session, id: string): Promise<Run | null> {
+  if (!isId(id)) return null;
+  const [found] = await read(
+    session.client.from("retry_escalations").select("run_id").eq("id", id),
+  );
+  return found ? loadRun(session, found.run_id) : null;
+}
+
+export type Run = NonNullable<Awaited<ReturnType<typeof loadRun>>>;
+export type Attempt = Run["log"][number];
+export type Escalation = Run["escalations"][number];

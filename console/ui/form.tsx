@@ -1,0 +1,179 @@
+/** @jsxImportSource preact */
+/** Labelled controls, and the forms that hold them. */
+
+import type { ComponentChildren, InputHTMLAttributes, VNode } from "preact";
+import { useEffect, useId, useRef, useState } from "preact/hooks";
+import { type Action, reloadAll, useAction } from "./load.tsx";
+import { Notice } from "./parts.tsx";
+
+export type Values = Record<string, string>;
+
+interface Labelled {
+  label: string;
+  hint?: ComponentChildren;
+}
+
+interface ControlIds {
+  id: string;
+  "aria-describedby"?: string;
+}
+
+function Field({ label, hint, children }: Labelled & { children(ids: ControlIds): VNode }): VNode {
+  const id = useId();
+  return (
+    <div class="field">
+      <label for={id}>{label}</label>
+      {children({ id, "aria-describedby": hint ? `${id}-hint` : undefined })}
+      {hint && <small id={`${id}-hint`}>{hint}</small>}
+    </div>
+  );
+}
+
+export function Input({ label, hint, ...rest }: Labelled & InputHTMLAttributes): VNode {
+  return (
+    <Field label={label} hint={hint}>
+      {(ids) => <input autocapitalize="off" spellcheck={false} {...ids} {...rest} />}
+    </Field>
+  );
+}
+
+interface SelectProps extends Labelled {
+  name?: string;
+  /** Pairs of value and label. */
+  options: (readonly [string, string])[];
+  initial?: string;
+  onChange?(value: string): void;
+}
+
+export function Select({ label, hint, name, options, initial, onChange }: SelectProps): VNode {
+  const [value, setValue] = useState(initial ?? options[0]?.[0]);
+  useEffect(() => void (initial !== undefined && setValue(initial)), [initial]);
+  function change(next: string): void {
+    setValue(next);
+    onChange?.(next);
+  }
+  return (
+    <Field label={label} hint={hint}>
+      {(ids) => (
+        <select
+          {...ids}
+          name={name}
+          value={value}
+          onChange={(e) => change(e.currentTarget.value)}
+        >
+          {options.map(([option, text]) => <option key={option} value={option}>{text}</option>)}
+        </select>
+      )}
+    </Field>
+  );
+}
+
+interface EditorProps extends Labelled {
+  value: string;
+  onInput(value: string): void;
+}
+
+export function Editor({ label, hint, value, onInput }: EditorProps): VNode {
+  const rows = Math.min(Math.max(value.split("\n").length + 1, 4), 22);
+  return (
+    <Field label={label} hint={hint}>
+      {(ids) => (
+        <textarea
+          {...ids}
+          required
+          rows={rows}
+          value={value}
+          autocapitalize="off"
+          spellcheck={false}
+          onInput={(event) => onInput(event.currentTarget.value)}
+        />
+      )}
+    </Field>
+  );
+}
+
+interface CheckboxProps {
+  label: string;
+  name?: string;
+  required?: boolean;
+  defaultChecked?: boolean;
+}
+
+export function Checkbox({ label, ...rest }: CheckboxProps): VNode {
+  return (
+    <label class="check">
+      <input {...rest} type="checkbox" />
+      {label}
+    </label>
+  );
+}
+
+export function valuesOf(form: HTMLFormElement): Values {
+  return Object.fromEntries([...new FormData(form)].map(([name, value]) => [name, String(value)]));
+}
+
+interface FormProps {
+  action: Action;
+  onSubmit(values: Values): Promise<void>;
+  buttons: ComponentChildren;
+  children?: ComponentChildren;
+}
+
+export function Form({ action, onSubmit, buttons, children }: FormProps): VNode {
+  return (
+    <form
+      class="stack"
+      aria-busy={action.isBusy}
+      onSubmit={(event) => {
+        event.preventDefault();
+        const values = valuesOf(event.currentTarget);
+        action.run(() => onSubmit(values));
+      }}
+    >
+      {children}
+      {action.error && <Notice tone="danger" title="That did not work">{action.error}</Notice>}
+      <div class="buttons">{buttons}</div>
+    </form>
+  );
+}
+
+interface DialogProps {
+  title: string;
+  onSave(values: Values): Promise<void>;
+  onDelete?(): Promise<void>;
+  onClose(): void;
+  children: ComponentChildren;
+}
+
+/** Edits one row, and reloads the page behind it once that is saved. */
+export function EditDialog({ title, onSave, onDelete, onClose, children }: DialogProps): VNode {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const action = useAction();
+  useEffect(() => dialog.current?.showModal(), []);
+  async function finish(work: () => Promise<void>): Promise<void> {
+    await work();
+    dialog.current?.close();
+    reloadAll();
+  }
+  const remove = onDelete && (() => {
+    if (confirm("Delete this for good?")) action.run(() => finish(onDelete));
+  });
+  return (
+    <dialog ref={dialog} aria-label={title} onClose={onClose}>
+      <h2>{title}</h2>
+      <Form
+        action={action}
+        onSubmit={(values) => finish(() => onSave(values))}
+        buttons={
+          <>
+            <button type="submit" class="primary">Save</button>
+            <button type="button" onClick={() => dialog.current?.close()}>Cancel</button>
+            {remove && <button type="button" class="quiet apart" onClick={remove}>Delete</button>}
+          </>
+        }
+      >
+        {children}
+      </Form>
+    </dialog>
+  );
+}

@@ -1,0 +1,106 @@
+/** @jsxImportSource preact */
+/** Loading and acting, with the states that each passes through. */
+
+import type { ComponentChildren, VNode } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { messageOf } from "../format.ts";
+import { Notice } from "./parts.tsx";
+
+export const REFRESH_MS = 30_000;
+
+export type Load<Value> =
+  | { state: "loading" }
+  | { state: "failed"; error: string }
+  | { state: "ready"; value: Value; refreshError?: string };
+
+const changes = new EventTarget();
+
+/** Reloads whatever is on the screen. */
+export function reloadAll(): void {
+  changes.dispatchEvent(new Event("change"));
+}
+
+/** Loads anew when `inputs` change. A refresh keeps the last value on the screen. */
+export function useLoad<Value>(
+  fetchValue: () => Promise<Value>,
+  inputs: unknown[],
+  refreshMs?: number,
+): Load<Value> {
+  const key = JSON.stringify(inputs);
+  const [held, setHeld] = useState<{ key: string; load: Load<Value> }>();
+  useEffect(() => {
+    let latest = 0;
+    let isBusy = false;
+    async function refresh(): Promise<void> {
+      const turn = ++latest;
+      isBusy = true;
+      try {
+        const value = await fetchValue();
+        if (turn === latest) setHeld({ key, load: { state: "ready", value } });
+      } catch (cause) {
+        const error = messageOf(cause);
+        if (turn !== latest) return;
+        setHeld((last) => ({
+          key,
+          load: last?.key === key && last.load.state === "ready"
+            ? { ...last.load, refreshError: error }
+            : { state: "failed", error },
+        }));
+      } finally {
+        if (turn === latest) isBusy = false;
+      }
+    }
+    refresh();
+    changes.addEventListener("change", refresh);
+    const timer = refreshMs && setInterval(() => document.hidden || isBusy || refresh(), refreshMs);
+    return () => {
+      latest++;
+      changes.removeEventListener("change", refresh);
+      clearInterval(timer);
+    };
+  }, [key]);
+  return held?.key === key ? held.load : { state: "loading" };
+}
+
+export function Loaded<Value>(
+  { load, children }: { load: Load<Value>; children: (value: Value) => ComponentChildren },
+): VNode {
+  if (load.state === "loading") return <p class="loading" role="status">Loading…</p>;
+  const again = <button type="button" onClick={reloadAll}>Try again</button>;
+  if (load.state === "failed") {
+    return (
+      <Notice tone="danger" title="This could not be loaded" action={again}>{load.error}</Notice>
+    );
+  }
+  return (
+    <>
+      {load.refreshError && (
+        <Notice tone="warning" title="This may be out of date" action={again}>
+          {load.refreshError}
+        </Notice>
+      )}
+      {children(load.value)}
+    </>
+  );
+}
+
+export interface Action {
+  isBusy: boolean;
+  error: string | null;
+  run(work: () => Promise<void>): void;
+}
+
+/** One piece of work at a time: a second click while it runs does nothing. */
+export function useAction(): Action {
+  const [state, setState] = useState<Omit<Action, "run">>({ isBusy: false, error: null });
+  const running = useRef(false);
+  async function run(work: () => Promise<void>): Promise<void> {
+    if (running.current) return;
+    running.current = true;
+    setState({ isBusy: true, error: null });
+    const error = await work().then(() => null, messageOf);
+    running.current = false;
+    setState({ isBusy: false, error });
+  }
+  return { ...state, run };
+}

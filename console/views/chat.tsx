@@ -1,0 +1,125 @@
+/** @jsxImportSource preact */
+/** A conversation with the model, showing each tool call and what was repaired in it. */
+
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { Json } from "../../shared/json/value.ts";
+import { type ChatAnswer, type PendingCall, sendChat } from "../data/functions.ts";
+import { useSession } from "../data/session.ts";
+import { AnswerView } from "../ui/answer.tsx";
+import { Code } from "../ui/code.tsx";
+import { Form, Input, Select, type Values } from "../ui/form.tsx";
+import { reloadAll, useAction } from "../ui/load.tsx";
+import { Empty, Notice, Page } from "../ui/parts.tsx";
+
+interface Turn {
+  /** Absent where the turn continues after approvals. */
+  said?: string;
+  answer: ChatAnswer;
+}
+
+const CUT_SHORT: Record<string, string> = {
+  length: "The model reached its length limit.",
+  limit: "The turn reached its limit.",
+};
+
+export function Chat(): VNode {
+  const [id, setId] = useState(newConversationId);
+  return (
+    <Page
+      title="Chat"
+      hint="Tool calls are real. The conversation is kept only while this page is open."
+      action={<button type="button" onClick={() => setId(newConversationId())}>New chat</button>}
+    >
+      <Conversation key={id} id={id} />
+    </Page>
+  );
+}
+
+/** `crypto.randomUUID` is missing on a page served over plain HTTP. */
+function newConversationId(): string {
+  return `console-${crypto.getRandomValues(new BigUint64Array(1))[0].toString(36)}`;
+}
+
+function historyOf(turns: Turn[]): Json[] {
+  return turns.flatMap(({ said, answer }) =>
+    said ? [{ role: "user", content: said }, ...answer.messages] : answer.messages
+  );
+}
+
+function Conversation({ id }: { id: string }): VNode {
+  const session = useSession();
+  const action = useAction();
+  const [turns, setTurns] = useState<Turn[]>([]);
+  const [draft, setDraft] = useState("");
+  const pending = turns.at(-1)?.answer.pending ?? [];
+
+  async function submit(values: Values): Promise<void> {
+    const said = pending.length > 0 ? undefined : draft;
+    const answer = await sendChat(session, {
+      conversation_id: id,
+      messages: [...historyOf(turns), ...said ? [{ role: "user", content: said }] : []],
+      approvals: said
+        ? undefined
+        : Object.fromEntries(pending.map((call) => [call.id, values[call.id] === "approve"])),
+    });
+    setTurns([...turns, { said, answer }]);
+    setDraft("");
+    reloadAll();
+  }
+
+  const label = action.isBusy ? "Working…" : pending.length > 0 ? "Continue" : "Send";
+  return (
+    <div class="card padded stack chat">
+      <div class="stack" role="log" aria-label="Conversation">
+        {turns.length === 0 && <Empty>Ask for something that one of your tools can do.</Empty>}
+        {turns.map((turn, index) => <TurnView key={index} {...turn} />)}
+      </div>
+      <Form
+        action={action}
+        onSubmit={submit}
+        buttons={<button type="submit" class="primary">{label}</button>}
+      >
+        {pending.map((call) => <Approval key={call.id} call={call} />)}
+        {pending.length === 0 && (
+          <Input
+            label="Message"
+            required
+            spellcheck
+            autocomplete="off"
+            readOnly={action.isBusy}
+            value={draft}
+            onInput={(event) => setDraft(event.currentTarget.value)}
+          />
+        )}
+      </Form>
+    </div>
+  );
+}
+
+function TurnView({ said, answer }: Turn): VNode {
+  return (
+    <>
+      {said && <p class="bubble mine">{said}</p>}
+      {answer.tool_calls.map((call) => (
+        <AnswerView key={call.id} answer={call} prefix={`${call.tool} · `} />
+      ))}
+      {answer.message?.content && <p class="bubble">{answer.message.content}</p>}
+      {CUT_SHORT[answer.finish_reason] && <p class="muted">{CUT_SHORT[answer.finish_reason]}</p>}
+    </>
+  );
+}
+
+function Approval({ call }: { call: PendingCall }): VNode {
+  return (
+    <div class="stack tight">
+      <Notice tone="warning" title={`${call.server} / ${call.tool} needs your approval`} />
+      <Code value={call.arguments} />
+      <Select
+        label={`Call ${call.tool}?`}
+        name={call.id}
+        options={[["deny", "No, deny it"], ["approve", "Yes, approve it"]]}
+      />
+    </div>
+  );
+}

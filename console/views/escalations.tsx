@@ -1,0 +1,123 @@
+/** @jsxImportSource preact */
+/** Open escalations, grouped by the kind of failure. */
+
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import {
+  type EscalationGroup,
+  groupKey,
+  listEscalationGroups,
+  listGroup,
+  type OpenEscalation,
+} from "../data/escalations.ts";
+import { useSession } from "../data/session.ts";
+import { count, plural } from "../format.ts";
+import { href } from "../routes.ts";
+import { Loaded, REFRESH_MS, useLoad } from "../ui/load.tsx";
+import { Badge, Card, Empty, Page, Subject, When } from "../ui/parts.tsx";
+import { type Column, Table } from "../ui/table.tsx";
+import { REASONS } from "../wording.ts";
+
+/** Each open group is a request of its own. */
+const GROUPS_OPEN_AT_FIRST = 3;
+const MOST_LISTED = 100;
+const PREVIEW_LENGTH = 300;
+
+export function Escalations(): VNode {
+  const session = useSession();
+  const load = useLoad(() => listEscalationGroups(session), [], REFRESH_MS);
+  return (
+    <Page title="Escalations" hint="What Mulligan would not settle without a person.">
+      <Loaded load={load}>
+        {(groups) => (
+          <>
+            <Card
+              title="Writes that may have run"
+              hint="Look for each one's effect in the target system, then say whether it happened."
+            >
+              <Groups groups={groups.filter((group) => group.may_have_run)} empty="None." />
+            </Card>
+            <Card title="Waiting for a fix" hint="Running these again cannot repeat a write.">
+              <Groups
+                groups={groups.filter((group) => !group.may_have_run)}
+                empty="Nothing is waiting."
+              />
+            </Card>
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}
+
+function Groups({ groups, empty }: { groups: EscalationGroup[]; empty: string }): VNode {
+  if (groups.length === 0) return <Empty>{empty}</Empty>;
+  return (
+    <>
+      {groups.map((group, index) => (
+        <Group key={groupKey(group)} group={group} startsOpen={index < GROUPS_OPEN_AT_FIRST} />
+      ))}
+    </>
+  );
+}
+
+function Group({ group, startsOpen }: { group: EscalationGroup; startsOpen: boolean }): VNode {
+  const [isOpen, setOpen] = useState(startsOpen);
+  return (
+    <details
+      class="group"
+      open={isOpen}
+      onToggle={(event) => setOpen(event.currentTarget.open)}
+    >
+      <summary>
+        <span>
+          <Subject of={group} />{" "}
+          <Badge tone={group.may_have_run ? "danger" : "warning"}>
+            {REASONS[group.reason].label}
+          </Badge>
+          <span class="detail clamp">{group.message}</span>
+        </span>
+        <span class="muted">
+          <strong>{count(group.waiting)} open</strong>
+          {group.users_hit > 0 && ` · ${plural(group.users_hit, "user")}`}
+        </span>
+      </summary>
+      {isOpen && <Members group={group} />}
+    </details>
+  );
+}
+
+const MEMBER_COLUMNS: Column<OpenEscalation>[] = [
+  {
+    label: "Input",
+    role: "main",
+    cell: ({ input }) => <code class="clamp">{input?.slice(0, PREVIEW_LENGTH)}</code>,
+  },
+  { label: "Caller", cell: ({ user_id }) => user_id ? `User ${user_id.slice(0, 8)}` : "A backend" },
+  { label: "Opened", role: "number", cell: ({ created_at }) => <When at={created_at} /> },
+  {
+    label: "Action",
+    role: "actions",
+    cell: ({ id }) => <a class="button" href={href(`escalations/${id}`)}>Resolve</a>,
+  },
+];
+
+function Members({ group }: { group: EscalationGroup }): VNode {
+  const session = useSession();
+  const load = useLoad(() => listGroup(session, group, MOST_LISTED), [
+    group.waiting,
+    group.newest_at,
+  ]);
+  return (
+    <Loaded load={load}>
+      {(members) => (
+        <>
+          <Table rows={members} columns={MEMBER_COLUMNS} first={3} empty="All are resolved now." />
+          {group.waiting > MOST_LISTED && (
+            <Empty>These are the oldest {MOST_LISTED}. Others appear as you resolve them.</Empty>
+          )}
+        </>
+      )}
+    </Loaded>
+  );
+}

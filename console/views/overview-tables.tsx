@@ -1,0 +1,139 @@
+/** @jsxImportSource preact */
+import type { VNode } from "preact";
+import type { ArmStats, Failure, FixStats, ToolStats } from "../data/overview.ts";
+import { count, duration, percent } from "../format.ts";
+import type { Period } from "../periods.ts";
+import { href } from "../routes.ts";
+import { Badge, Card, Subject, When } from "../ui/parts.tsx";
+import { type Column, Table } from "../ui/table.tsx";
+import { NEXT_STEPS } from "../wording.ts";
+
+function figure<Row>(label: string, cell: Column<Row>["cell"]): Column<Row> {
+  return { label, role: "number", cell };
+}
+
+/** Zeros recede, so that trouble stands out. */
+function trouble(value: number): VNode {
+  return value === 0 ? <span class="muted">0</span> : <strong>{count(value)}</strong>;
+}
+
+function tokens(row: { input_tokens: number; output_tokens: number }): string {
+  return count(row.input_tokens + row.output_tokens);
+}
+
+export function TopFailures({ failures, period }: { failures: Failure[]; period: Period }): VNode {
+  const lost = (failure: Failure) => failure.recent_count - failure.recovered;
+  const describe = (failure: Failure) => (
+    <>
+      <a href={href("runs", { fingerprint: failure.failure_fingerprint, period: period.id })}>
+        <Subject of={failure} />
+      </a>{" "}
+      <Badge tone={lost(failure) > 0 ? "danger" : "neutral"}>{failure.code}</Badge>
+      <p class="detail clamp">{failure.message}</p>
+      {lost(failure) > 0 && NEXT_STEPS[failure.code] && (
+        <p class="detail next">{NEXT_STEPS[failure.code]}</p>
+      )}
+    </>
+  );
+  return (
+    <Card title="Top failures" hint="Those that left the most runs unrecovered come first.">
+      <Table<Failure>
+        rows={failures.toSorted((a, b) => lost(b) - lost(a))}
+        first={6}
+        empty="Nothing failed in this period."
+        columns={[
+          { label: "Failure", role: "main", cell: describe },
+          figure("Runs", (row) => count(row.recent_count)),
+          figure("Users", (row) => count(row.users_hit)),
+          figure("Recovered", (row) => percent(row.recovery_rate)),
+          figure("Last seen", (row) => <When at={row.last_seen} />),
+        ]}
+      />
+    </Card>
+  );
+}
+
+export function Tools({ tools, period }: { tools: ToolStats[]; period: Period }): VNode {
+  const link = ({ kind, server, tool }: ToolStats) =>
+    href("runs", { kind, server, tool, period: period.id });
+  return (
+    <Card title="Tools">
+      <Table<ToolStats>
+        rows={tools.toSorted((a, b) => b.calls - a.calls)}
+        first={8}
+        empty="No calls in this period."
+        columns={[
+          {
+            label: "Tool",
+            role: "main",
+            cell: (row) => (
+              <a href={link(row)}>
+                <Subject of={row} />
+              </a>
+            ),
+          },
+          figure("Calls", (row) => count(row.calls)),
+          figure("First time", (row) => percent(row.succeeded / row.calls)),
+          figure("Recovered", (row) => count(row.recovered)),
+          figure("Failed", (row) => trouble(row.failed)),
+          figure("Escalated", (row) => trouble(row.escalated)),
+          figure("p50", (row) => duration(row.p50_ms)),
+          figure("p95", (row) => duration(row.p95_ms)),
+        ]}
+      />
+    </Card>
+  );
+}
+
+export function FixRules({ fixes }: { fixes: FixStats[] }): VNode {
+  return (
+    <Card title="Repairs" hint="Model calls and tokens are those of the runs that used the repair.">
+      <Table<FixStats>
+        rows={fixes}
+        first={6}
+        empty="Nothing was repaired in this period."
+        columns={[
+          { label: "Repair", role: "main", cell: (row) => <code>{row.rule}</code> },
+          {
+            label: "By",
+            cell: (row) =>
+              row.fixed_by,
+          },
+          figure("Runs", (row) =>
+            count(row.runs)),
+          figure("Recovered", (row) => percent(row.recovered / row.runs)),
+          figure("Lossy", (row) => trouble(row.lossy)),
+          figure("Model calls", (row) => count(row.model_calls)),
+          figure("Tokens", tokens),
+        ]}
+      />
+    </Card>
+  );
+}
+
+export function Arms({ arms }: { arms: ArmStats[] }): VNode {
+  return (
+    <Card
+      title="Rules against model"
+      hint="Tool calls that met trouble, in each arm. A policy's model share sets the split."
+    >
+      <Table<ArmStats>
+        rows={arms}
+        empty="No tool calls in this period."
+        columns={[
+          {
+            label: "Arm",
+            role: "main",
+            cell: (row) => row.arm === "model" ? "Rules, then the model" : "Rules alone",
+          },
+          figure("Troubled runs", (row) => count(row.troubled)),
+          figure("Recovered", (row) => percent(row.recovery_rate)),
+          figure("p50", (row) => duration(row.p50_ms)),
+          figure("p95", (row) => duration(row.p95_ms)),
+          figure("Model calls", (row) => count(row.model_calls)),
+          figure("Tokens", tokens),
+        ]}
+      />
+    </Card>
+  );
+}

@@ -1,0 +1,137 @@
+/** @jsxImportSource preact */
+/** What needs a person now, then what is failing, then how the period went. */
+
+import type { VNode } from "preact";
+import { loadOverview, loadRepairStats, type OverviewData } from "../data/overview.ts";
+import { useSession } from "../data/session.ts";
+import { count, percent, plural } from "../format.ts";
+import { findPeriod, type Period, PERIODS } from "../periods.ts";
+import { href, type Query } from "../routes.ts";
+import { OutcomeChart } from "../ui/chart.tsx";
+import { Loaded, REFRESH_MS, useLoad } from "../ui/load.tsx";
+import { Empty, Notice, Page, subjectName, When } from "../ui/parts.tsx";
+import { type Outcome, OUTCOMES, STATUSES } from "../wording.ts";
+import { Arms, FixRules, Tools, TopFailures } from "./overview-tables.tsx";
+
+const MOST_NAMED = 3;
+
+export function Overview({ query }: { query: Query }): VNode {
+  const session = useSession();
+  const period = findPeriod(query.period) ?? PERIODS[0];
+  // A longer period reads far more rows, and changes more slowly.
+  const refreshMs = REFRESH_MS * period.stepMinutes / PERIODS[0].stepMinutes;
+  const load = useLoad(() => loadOverview(session, period), [period.id], refreshMs);
+  const repairs = useLoad(() => loadRepairStats(session, period), [period.id], refreshMs);
+  const periods = (
+    <nav class="segments" aria-label="Period">
+      {PERIODS.map(({ id, label }) => (
+        <a key={id} href={href("", { period: id })} aria-current={id === period.id}>{label}</a>
+      ))}
+    </nav>
+  );
+  return (
+    <Page title="Overview" action={periods}>
+      <Loaded load={load}>
+        {(data) => (
+          <>
+            <Attention {...data} />
+            <Outcomes data={data} period={period} />
+            <TopFailures failures={data.failures} period={period} />
+            <Tools tools={data.tools} period={period} />
+            <Loaded load={repairs}>
+              {({ fixes, arms }) => (
+                <>
+                  <FixRules fixes={fixes} />
+                  <Arms arms={arms} />
+                </>
+              )}
+            </Loaded>
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}
+
+function sum<Item>(items: Item[], amount: (item: Item) => number): number {
+  return items.reduce((total, item) => total + amount(item), 0);
+}
+
+function Attention({ groups, breakers }: OverviewData): VNode {
+  const uncertain = groups.filter((group) => group.may_have_run);
+  const writes = sum(uncertain, (group) => group.waiting);
+  const others = sum(groups, (group) => group.waiting) - writes;
+  const tools = [...new Set(uncertain.map(subjectName))];
+  const paused = breakers.filter((breaker) => breaker.open_until);
+  return (
+    <div class="stack tight">
+      {writes > 0 && (
+        <Notice
+          tone="danger"
+          title={`${plural(writes, "write")} may have run`}
+          action={<a class="button danger" href={href("escalations")}>Review</a>}
+        >
+          {tools.slice(0, MOST_NAMED).join(", ")}
+          {tools.length > MOST_NAMED && ` and ${tools.length - MOST_NAMED} more`}. Check the target
+          system before sending anything again.
+        </Notice>
+      )}
+      {paused.map(({ server, failures, created_at }) => (
+        <Notice
+          key={server}
+          tone="warning"
+          title={`Server ${server} is not answering`}
+          action={<a class="button" href={href("runs", { server })}>See its runs</a>}
+        >
+          {plural(failures, "failure")} in a row, the first{" "}
+          <When at={created_at} />. Calls are refused until a probe gets through.
+        </Notice>
+      ))}
+      {others > 0 && (
+        <Notice
+          tone="neutral"
+          title={`${plural(others, writes > 0 ? "other escalation" : "escalation")} to resolve`}
+          action={<a class="button" href={href("escalations")}>Resolve</a>}
+        />
+      )}
+      {groups.length + paused.length === 0 && (
+        <Notice tone="good" title="Nothing is waiting for a person" />
+      )}
+    </div>
+  );
+}
+
+function Outcomes({ data, period }: { data: OverviewData; period: Period }): VNode {
+  const totalOf = (outcome: Outcome) => sum(data.steps, (step) => step[outcome]);
+  const all = sum([...OUTCOMES], totalOf);
+  const summary = OUTCOMES.map((outcome) => `${totalOf(outcome)} ${outcome}`).join(", ");
+  return (
+    <section class="card" aria-label="Outcomes">
+      <div class="totals">
+        {OUTCOMES.map((status) => (
+          <a key={status} href={href("runs", { status, period: period.id })}>
+            <span class={`key ${status}`}>
+              {status === "succeeded" ? "Succeeded first time" : STATUSES[status].label}
+            </span>
+            <strong>{count(totalOf(status))}</strong>
+            <span class="muted">{all > 0 && percent(totalOf(status) / all)}</span>
+          </a>
+        ))}
+      </div>
+      {all > 0
+        ? (
+          <OutcomeChart
+            steps={data.steps}
+            period={period}
+            now={data.loadedAt}
+            summary={`Outcomes over time: ${summary}`}
+          />
+        )
+        : (
+          <Empty>
+            No runs in this period. <a href={href("try")}>Try a call</a>
+          </Empty>
+        )}
+    </section>
+  );
+}

@@ -1,0 +1,189 @@
+/** @jsxImportSource preact */
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { deletePolicy, type Policy, savePolicy } from "../data/configuration.ts";
+import { useSession } from "../data/session.ts";
+import { EditDialog, Input, Select, type Values } from "../ui/form.tsx";
+import { Badge, Card, Subject } from "../ui/parts.tsx";
+import { Table } from "../ui/table.tsx";
+
+type Setting =
+  & { column: keyof Policy; label: string; hint: string }
+  & (
+    | { type: "mode" | "boolean" }
+    | { type: "number"; range: { min: number; max?: number; step?: "any" } }
+  );
+
+const SETTINGS: Setting[] = [
+  { column: "mode", label: "Mode", type: "mode", hint: "Ask pauses a chat; deny hides the tool." },
+  {
+    column: "max_retries",
+    label: "Retries",
+    type: "number",
+    range: { min: 0, max: 5 },
+    hint: "0 to 5.",
+  },
+  {
+    column: "timeout_ms",
+    label: "Timeout (ms)",
+    type: "number",
+    range: { min: 1 },
+    hint: "For one send.",
+  },
+  {
+    column: "model_share",
+    label: "Model share",
+    type: "number",
+    range: { min: 0, max: 1, step: "any" },
+    hint: "0 to 1: runs that may ask the model.",
+  },
+  {
+    column: "read_only",
+    label: "Read-only",
+    type: "boolean",
+    hint: "Yes allows resends and lossy fixes.",
+  },
+  {
+    column: "repeatable",
+    label: "Repeatable",
+    type: "boolean",
+    hint: "Yes only if running twice is harmless.",
+  },
+  {
+    column: "validate",
+    label: "Validate",
+    type: "boolean",
+    hint: "Check arguments before sending.",
+  },
+  {
+    column: "error_envelopes",
+    label: "Error envelopes",
+    type: "boolean",
+    hint: "An error body counts as a failure.",
+  },
+];
+
+const OPTIONS: Record<"mode" | "boolean", [string, string][]> = {
+  mode: [["", "Inherit"], ["allow", "Allow"], ["ask", "Ask"], ["deny", "Deny"]],
+  boolean: [["", "Inherit"], ["true", "Yes"], ["false", "No"]],
+};
+
+function parseSetting({ type }: Setting, text: string): string | number | boolean | null {
+  if (text === "") return null;
+  if (type === "number") return Number(text);
+  return type === "boolean" ? text === "true" : text;
+}
+
+function describe(policy: Policy): VNode {
+  const set = SETTINGS.filter(({ column }) => policy[column] !== null);
+  return (
+    <>
+      <Subject of={{ server: policy.server ?? "every server", tool: policy.tool_pattern }} />
+      <p class="detail badges">
+        {set.map(({ column, label, type }) => (
+          <Badge key={column} tone={policy[column] === "deny" ? "danger" : "neutral"}>
+            {label}: {type === "boolean" ? (policy[column] ? "yes" : "no") : policy[column]}
+          </Badge>
+        ))}
+        {set.length === 0 && "Inherits everything."}
+      </p>
+    </>
+  );
+}
+
+export function Policies({ policies, servers }: { policies: Policy[]; servers: string[] }): VNode {
+  const [editing, setEditing] = useState<{ policy?: Policy }>();
+  return (
+    <Card
+      title="Policies"
+      hint="The most specific match wins, and what it leaves unset is inherited."
+      action={<button type="button" onClick={() => setEditing({})}>Add a policy</button>}
+    >
+      <Table
+        rows={policies}
+        rowKey={({ id }) => id}
+        empty="No policies: every tool follows its annotations and the defaults."
+        columns={[
+          { label: "Policy", role: "main", cell: describe },
+          {
+            label: "Actions",
+            role: "actions",
+            cell: (policy) => (
+              <button
+                type="button"
+                aria-label={`Edit the policy for ${policy.tool_pattern} on ${
+                  policy.server ?? "every server"
+                }`}
+                onClick={() => setEditing({ policy })}
+              >
+                Edit
+              </button>
+            ),
+          },
+        ]}
+      />
+      {editing && (
+        <PolicyDialog
+          {...editing}
+          servers={servers}
+          onClose={() => setEditing(undefined)}
+        />
+      )}
+    </Card>
+  );
+}
+
+function PolicyDialog(
+  { policy, servers, onClose }: { policy?: Policy; servers: string[]; onClose(): void },
+): VNode {
+  const session = useSession();
+  const names = new Set([...servers, "internal", ...policy?.server ? [policy.server] : []]);
+  function save(values: Values): Promise<void> {
+    const settings = SETTINGS.map((
+      setting,
+    ) => [setting.column, parseSetting(setting, values[setting.column])]);
+    const scope = { server: values.server || null, tool_pattern: values.tool_pattern.trim() };
+    return savePolicy(session, { ...scope, ...Object.fromEntries(settings) }, policy?.id);
+  }
+  return (
+    <EditDialog
+      title={policy ? "Edit the policy" : "Add a policy"}
+      onSave={save}
+      onDelete={policy && (() => deletePolicy(session, policy.id))}
+      onClose={onClose}
+    >
+      <div class="pairs">
+        <Select
+          label="Server"
+          name="server"
+          options={[["", "Every server"], ...[...names].map((name) => [name, name] as const)]}
+          initial={policy?.server ?? ""}
+        />
+        <Input
+          label="Tool pattern"
+          name="tool_pattern"
+          hint="* stands for any text."
+          defaultValue={policy?.tool_pattern ?? "*"}
+          required
+        />
+        {SETTINGS.map((setting) => {
+          const { column: name, label, hint } = setting;
+          const field = { name, label, hint };
+          const value = String(policy?.[name] ?? "");
+          return setting.type === "number"
+            ? (
+              <Input
+                key={name}
+                {...field}
+                {...setting.range}
+                type="number"
+                placeholder="Inherit"
+                defaultValue={value}
+              />
+            )
+            : <Select key={name} {...field} options={OPTIONS[setting.type]} initial={value} />;
+        })}
+      </div>
+    </EditDialog>
+  );
+}

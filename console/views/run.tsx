@@ -1,0 +1,133 @@
+/** @jsxImportSource preact */
+/** One run: how it ended, what a person can do about it, and each attempt. */
+
+import type { VNode } from "preact";
+import { type Json, jsonEqual } from "../../shared/json/value.ts";
+import { type Attempt, loadRun, loadRunOfEscalation, type Run } from "../data/runs.ts";
+import { useSession } from "../data/session.ts";
+import { count, duration, parseTime, plural } from "../format.ts";
+import { href } from "../routes.ts";
+import { Code, Diff, Fixes } from "../ui/code.tsx";
+import { Loaded, REFRESH_MS, useLoad } from "../ui/load.tsx";
+import { Badge, Card, Empty, Facts, Page, Status, subjectName } from "../ui/parts.tsx";
+import { Table } from "../ui/table.tsx";
+import { EXECUTED, KINDS } from "../wording.ts";
+import { EscalationCard } from "./escalation.tsx";
+import { RUN_COLUMNS } from "./runs.tsx";
+
+export function RunPage({ id, of }: { id: string; of: "run" | "escalation" }): VNode {
+  const session = useSession();
+  const find = of === "run" ? loadRun : loadRunOfEscalation;
+  const load = useLoad(() => find(session, id), [id, of], REFRESH_MS);
+  const run = load.state === "ready" ? load.value : null;
+  return (
+    <Page
+      title={run ? subjectName(run) : of === "run" ? "Run" : "Escalation"}
+      hint={run && (
+        <>
+          {KINDS[run.kind]} <code>{run.id}</code>
+        </>
+      )}
+    >
+      <Loaded load={load}>
+        {(run) =>
+          run
+            ? <RunDetails run={run} />
+            : <Empty>There is no such {of}. It may have expired, or belong to another user.</Empty>}
+      </Loaded>
+    </Page>
+  );
+}
+
+function RunDetails({ run }: { run: Run }): VNode {
+  return (
+    <>
+      <Summary run={run} />
+      {run.escalations.map((escalation) => (
+        <EscalationCard key={escalation.id} run={run} escalation={escalation} />
+      ))}
+      {run.children.length > 0 && (
+        <Card title="Resumed as">
+          <Table rows={run.children} columns={RUN_COLUMNS} empty={null} />
+        </Card>
+      )}
+      <Card title="Attempts" hint="Secrets are masked, and long values cut.">
+        <ol class="timeline">
+          <li>
+            <h3>As given</h3>
+            <Code value={run.input} />
+          </li>
+          {run.log.map((attempt, index) => (
+            <AttemptItem
+              key={attempt.attempt}
+              attempt={attempt}
+              before={index === 0 ? run.input : run.log[index - 1].input}
+            />
+          ))}
+          {run.log.length === 0 && (
+            <li>
+              <h3>{noAttemptText(run)}</h3>
+            </li>
+          )}
+        </ol>
+      </Card>
+    </>
+  );
+}
+
+/** A worker that dies in its first send leaves no attempt, though something went out. */
+function noAttemptText({ status, executed }: Run): string {
+  if (status === "running") return "Under way";
+  return executed === "no" ? "Nothing was sent" : "No attempt was recorded";
+}
+
+function Summary({ run }: { run: Run }): VNode {
+  const { server, user_id: user, conversation_id: conversation, parent_run_id: parent } = run;
+  const tokens = count(run.input_tokens + run.output_tokens);
+  return (
+    <section class="card padded stack" aria-label="Summary">
+      <Facts
+        facts={{
+          Status: <Status status={run.status} />,
+          Code: run.code && <code>{run.code}</code>,
+          "The tool": run.executed && EXECUTED[run.executed],
+          Server: server && <a href={href("runs", { server })}>{server}</a>,
+          Started: parseTime(run.created_at).toLocaleString(undefined, {
+            dateStyle: "medium",
+            timeStyle: "long",
+          }),
+          Took: run.duration_ms !== null && duration(run.duration_ms),
+          Caller: user ? <a href={href("runs", { user })}>User {user.slice(0, 8)}</a> : "A backend",
+          Conversation: conversation && <a href={href("runs", { conversation })}>{conversation}</a>,
+          Model: run.model_calls > 0 && `${plural(run.model_calls, "call")}, ${tokens} tokens`,
+          Resumes: parent && <a href={href(`runs/${parent}`)}>Run {parent.slice(0, 8)}</a>,
+        }}
+      />
+      {run.error && run.escalations.length === 0 && <p class="error">{run.error}</p>}
+    </section>
+  );
+}
+
+function AttemptItem({ attempt, before }: { attempt: Attempt; before: Json }): VNode {
+  const notes = [
+    duration(attempt.duration_ms),
+    attempt.executed && EXECUTED[attempt.executed].toLowerCase(),
+    attempt.http_status && `HTTP ${attempt.http_status}`,
+    attempt.mcp_error_code && `MCP ${attempt.mcp_error_code}`,
+    attempt.decided_by === "model" && "classified by the model",
+  ];
+  const tone = attempt.code ? "danger" : "good";
+  return (
+    <li class={tone}>
+      <h3>
+        Attempt {attempt.attempt} <Badge tone={tone}>{attempt.code ?? "passed"}</Badge>
+        <span class="muted">{notes.filter(Boolean).join(" · ")}</span>
+      </h3>
+      <Fixes fixes={attempt.fixes} />
+      {jsonEqual(before, attempt.input)
+        ? <p class="muted">The input was unchanged.</p>
+        : <Diff before={before} after={attempt.input} />}
+      {attempt.error && <p class="error">{attempt.error}</p>}
+    </li>
+  );
+}

@@ -1,0 +1,142 @@
+/** @jsxImportSource preact */
+/** The list of runs. Its filters and its page are all in the URL. */
+
+import type { VNode } from "preact";
+import { isId, type ListedRun, listRuns, PAGE_SIZE } from "../data/runs.ts";
+import { useSession } from "../data/session.ts";
+import { duration } from "../format.ts";
+import { PERIODS } from "../periods.ts";
+import { href, type Query } from "../routes.ts";
+import { Input, Select, valuesOf } from "../ui/form.tsx";
+import { Loaded, reloadAll, useLoad } from "../ui/load.tsx";
+import { Badge, Page, Status, Subject, When } from "../ui/parts.tsx";
+import { type Column, Table } from "../ui/table.tsx";
+import { KINDS, STATUSES } from "../wording.ts";
+
+const ANY = ["", "Any"] as const;
+/** Filters that links set and the form has no field for. */
+const LINKED_FILTERS = { fingerprint: "Failure", conversation: "Conversation", user: "User" };
+
+export const RUN_COLUMNS: Column<ListedRun>[] = [
+  {
+    label: "Run",
+    role: "main",
+    cell: (run) => (
+      <>
+        <a href={href(`runs/${run.id}`)}>
+          <Subject of={run} />
+        </a>{" "}
+        {run.executed === "maybe" && !run.repeatable && <Badge tone="danger">may have run</Badge>}
+        {run.error && (
+          <p class="detail clamp">
+            <code>{run.code}</code> {run.error}
+          </p>
+        )}
+      </>
+    ),
+  },
+  { label: "Status", cell: (run) => <Status status={run.status} /> },
+  { label: "Attempts", role: "number", cell: (run) => run.attempts },
+  { label: "Took", role: "number", cell: (run) => duration(run.duration_ms) },
+  { label: "Started", role: "number", cell: (run) => <When at={run.created_at} /> },
+];
+
+export function Runs({ query }: { query: Query }): VNode {
+  const session = useSession();
+  const load = useLoad(() => listRuns(session, query), [query]);
+  const { before, before_id: _, ...filters } = query;
+  const empty = Object.keys(query).length > 0
+    ? (
+      <>
+        No run matches. <a href={href("runs")}>Clear the filters</a>
+      </>
+    )
+    : (
+      <>
+        No runs yet. <a href={href("try")}>Try a call</a>
+      </>
+    );
+  return (
+    <Page title="Runs" action={<button type="button" onClick={reloadAll}>Refresh</button>}>
+      <Filters filters={filters} />
+      <Loaded load={load}>
+        {(runs) => {
+          const last = runs[PAGE_SIZE - 1];
+          return (
+            <>
+              <div class="card">
+                <Table rows={runs.slice(0, PAGE_SIZE)} columns={RUN_COLUMNS} empty={empty} />
+              </div>
+              <div class="buttons">
+                {before && <a class="button" href={href("runs", filters)}>Newest</a>}
+                {runs.length > PAGE_SIZE && (
+                  <a
+                    class="button"
+                    href={href("runs", { ...filters, before: last.created_at, before_id: last.id })}
+                  >
+                    Older
+                  </a>
+                )}
+              </div>
+            </>
+          );
+        }}
+      </Loaded>
+    </Page>
+  );
+}
+
+function Filters({ filters }: { filters: Query }): VNode {
+  function apply(event: Event & { currentTarget: HTMLFormElement }): void {
+    event.preventDefault();
+    const values = valuesOf(event.currentTarget);
+    const [server, tool] = [values.server.trim(), values.tool.trim()];
+    location.hash = isId(tool)
+      ? href(`runs/${tool}`)
+      : href("runs", { ...filters, ...values, server, tool });
+  }
+  const statuses = Object.entries(STATUSES).map(([id, { label }]) => [id, label] as const);
+  const periods = PERIODS.map(({ id, label }) => [id, label] as const);
+  const linked = Object.entries(LINKED_FILTERS).filter(([name]) => filters[name]);
+  return (
+    <>
+      <form class="filters" role="search" onSubmit={apply}>
+        <Input label="Tool or run id" name="tool" type="search" value={filters.tool ?? ""} />
+        <Input label="Server" name="server" type="search" value={filters.server ?? ""} />
+        <Select
+          label="Status"
+          name="status"
+          options={[ANY, ...statuses]}
+          initial={filters.status ?? ""}
+        />
+        <Select
+          label="Kind"
+          name="kind"
+          options={[ANY, ...Object.entries(KINDS)]}
+          initial={filters.kind ?? ""}
+        />
+        <Select
+          label="Period"
+          name="period"
+          options={[ANY, ...periods]}
+          initial={filters.period ?? ""}
+        />
+        <button type="submit">Filter</button>
+      </form>
+      {linked.length > 0 && (
+        <div class="buttons">
+          {linked.map(([name, label]) => (
+            <a
+              key={name}
+              class="button"
+              href={href("runs", { ...filters, [name]: undefined })}
+              aria-label={`Remove the filter: ${label}`}
+            >
+              {label} <code>{filters[name]?.slice(0, 12)}</code> ×
+            </a>
+          ))}
+        </div>
+      )}
+    </>
+  );
+}

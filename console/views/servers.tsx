@@ -1,0 +1,153 @@
+/** @jsxImportSource preact */
+/** The registered MCP servers, and the policies that apply to them. */
+
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import {
+  type Breaker,
+  deleteServer,
+  listBreakers,
+  listPolicies,
+  listServers,
+  saveServer,
+  type Server,
+} from "../data/configuration.ts";
+import { useSession } from "../data/session.ts";
+import { parseTyped, plural } from "../format.ts";
+import { href } from "../routes.ts";
+import { Checkbox, EditDialog, Editor, Input, Select, type Values } from "../ui/form.tsx";
+import { Loaded, REFRESH_MS, useLoad } from "../ui/load.tsx";
+import { Badge, Card, Page } from "../ui/parts.tsx";
+import { Table } from "../ui/table.tsx";
+import { Policies } from "./policies.tsx";
+
+const ACCESS: Record<string, string> = { operators: "Operators", users: "All users" };
+
+export function Servers(): VNode {
+  const session = useSession();
+  const load = useLoad(
+    () => Promise.all([listServers(session), listBreakers(session), listPolicies(session)]),
+    [],
+    REFRESH_MS,
+  );
+  return (
+    <Page title="Servers and policies" hint="A change takes effect on the next call.">
+      <Loaded load={load}>
+        {([servers, breakers, policies]) => (
+          <>
+            <ServerList servers={servers} breakers={breakers} />
+            <Policies policies={policies} servers={servers.map(({ name }) => name)} />
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}
+
+function State({ server, breaker }: { server: Server; breaker?: Breaker }): VNode {
+  if (!server.enabled) return <Badge tone="neutral">Disabled</Badge>;
+  if (!breaker) return <Badge tone="good">Enabled</Badge>;
+  if (breaker.open_until) return <Badge tone="danger">Breaker open</Badge>;
+  return <Badge tone="warning">{plural(breaker.failures, "failure")} in a row</Badge>;
+}
+
+function ServerList({ servers, breakers }: { servers: Server[]; breakers: Breaker[] }): VNode {
+  const [editing, setEditing] = useState<{ server?: Server }>();
+  return (
+    <Card
+      title="Servers"
+      action={
+        <button
+          type="button"
+          onClick={() => setEditing({})}
+        >
+          Add a server
+        </button>
+      }
+    >
+      <Table
+        rows={servers}
+        rowKey={({ name }) => name}
+        empty="No server is registered."
+        columns={[
+          {
+            label: "Server",
+            role: "main",
+            cell: ({ name, url }) => (
+              <>
+                <a class="subject" href={href("runs", { server: name })}>{name}</a>
+                <p class="detail clamp">{url}</p>
+              </>
+            ),
+          },
+          {
+            label: "State",
+            cell: (server) => (
+              <State
+                server={server}
+                breaker={breakers.find((b) => b.server === server.name)}
+              />
+            ),
+          },
+          { label: "Open to", cell: ({ access }) => ACCESS[access] },
+          {
+            label: "Actions",
+            role: "actions",
+            cell: (server) => (
+              <button
+                type="button"
+                aria-label={`Edit ${server.name}`}
+                onClick={() => setEditing({ server })}
+              >
+                Edit
+              </button>
+            ),
+          },
+        ]}
+      />
+      {editing && <ServerDialog {...editing} onClose={() => setEditing(undefined)} />}
+    </Card>
+  );
+}
+
+function ServerDialog({ server, onClose }: { server?: Server; onClose(): void }): VNode {
+  const session = useSession();
+  const [headers, setHeaders] = useState(JSON.stringify(server?.headers ?? {}, null, 2));
+  function save({ name, url, access, enabled }: Values): Promise<void> {
+    const draft = { name: name.trim(), url: url.trim(), access, enabled: enabled === "on" };
+    // The table's own constraint checks that the values are text.
+    const parsed = parseTyped("Headers", headers) as Values;
+    return saveServer(session, { ...draft, headers: parsed }, server?.name);
+  }
+  return (
+    <EditDialog
+      title={server ? `Edit ${server.name}` : "Add a server"}
+      onSave={save}
+      onDelete={server && (() => deleteServer(session, server.name))}
+      onClose={onClose}
+    >
+      <Input
+        label="Name"
+        name="name"
+        defaultValue={server?.name}
+        readOnly={!!server}
+        maxLength={255}
+        required
+      />
+      <Input label="URL" name="url" defaultValue={server?.url} required />
+      <Editor
+        label="Headers"
+        hint='Name a secret of the functions, never its value: {"Authorization": "Bearer ${MCP_MAIL_TOKEN}"}'
+        value={headers}
+        onInput={setHeaders}
+      />
+      <Select
+        label="Open to"
+        name="access"
+        options={Object.entries(ACCESS)}
+        initial={server?.access}
+      />
+      <Checkbox label="Enabled" name="enabled" defaultChecked={server?.enabled ?? true} />
+    </EditDialog>
+  );
+}

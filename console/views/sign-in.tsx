@@ -1,0 +1,49 @@
+/** @jsxImportSource preact */
+import type { VNode } from "preact";
+import type { Backend } from "../data/session.ts";
+import { Form, Input, type Values } from "../ui/form.tsx";
+import { useAction } from "../ui/load.tsx";
+
+export function SignIn({ client, config }: Backend): VNode {
+  const action = useAction();
+  async function signIn({ email, password }: Values): Promise<void> {
+    const { error } = await client.auth.signInWithPassword({ email, password });
+    if (error) throw error;
+  }
+  return (
+    <main class="gate">
+      <div class="card padded stack">
+        <img src="icon.svg" alt="" width="40" height="40" />
+        <div>
+          <h1>Sign in to Mulligan</h1>
+          <p class="muted">Use your account at {new URL(config.url).host}.</p>
+        </div>
+        <Form
+          action={action}
+          onSubmit={signIn}
+          buttons={
+            <button type="submit" class="primary wide">
+              {action.isBusy ? "Signing in…" : "Sign in"}
+            </button>
+          }
+        >
+          <Input
+            label="Email"
+            name="email"
+            type="email"
+            autocomplete="username"
+            required
+            autofocus
+          />
+          <Input
+            label="Password"
+            name="password"
+            type="password"
+            autocomplete="current-password"
+            required
+          />
+        </Form>
+      </div>
+    </main>
+  );
+}

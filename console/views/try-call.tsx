@@ -1,0 +1,131 @@
+/** @jsxImportSource preact */
+/** One tool call, made as the signed-in user. */
+
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { tryParseJson } from "../../shared/json/parse.ts";
+import { isJsonObject } from "../../shared/json/value.ts";
+import { type Answer, executeTool, listTools, type Tool } from "../data/functions.ts";
+import { useSession } from "../data/session.ts";
+import { AnswerView } from "../ui/answer.tsx";
+import { Code, Diff } from "../ui/code.tsx";
+import { Checkbox, Editor, Form, Input, Select, type Values } from "../ui/form.tsx";
+import { Loaded, reloadAll, useAction, useLoad } from "../ui/load.tsx";
+import { Card, Empty, Notice, Page } from "../ui/parts.tsx";
+
+export function TryCall(): VNode {
+  const session = useSession();
+  const load = useLoad(() => listTools(session), []);
+  return (
+    <Page title="Try a call" hint="The call is real: it runs as you, and a write takes effect.">
+      <Loaded load={load}>
+        {({ tools, unavailable }) => (
+          <>
+            {unavailable.map(({ server, error }) => (
+              <Notice key={server} tone="warning" title={`Server ${server} did not list its tools`}>
+                {error}
+              </Notice>
+            ))}
+            {tools.length > 0
+              ? <CallForm tools={tools} />
+              : <Empty>You may call no tools yet.</Empty>}
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}
+
+function nameOf({ server, name }: Tool): string {
+  return `${server} / ${name}`;
+}
+
+function CallForm({ tools }: { tools: Tool[] }): VNode {
+  const session = useSession();
+  const action = useAction();
+  const [chosen, setChosen] = useState(nameOf(tools[0]));
+  const [text, setText] = useState("{}");
+  const [answer, setAnswer] = useState<Answer>();
+  const tool = tools.find((tool) => nameOf(tool) === chosen);
+
+  async function send({ retry, context }: Values): Promise<void> {
+    if (!tool) throw new Error(`${chosen} is no longer listed.`);
+    setAnswer(undefined);
+    const parsed = tryParseJson(text);
+    const answered = await executeTool(session, {
+      server: tool.server,
+      tool: tool.name,
+      arguments: isJsonObject(parsed) ? parsed : text,
+      retry: retry === "on",
+      context: context || undefined,
+    });
+    setAnswer(answered);
+    if (answered.escalation) reloadAll();
+  }
+
+  return (
+    <div class="columns">
+      <Card title="Call">
+        <div class="padded">
+          <Form
+            action={action}
+            onSubmit={send}
+            buttons={
+              <button type="submit" class="primary">
+                {action.isBusy ? "Calling…" : "Call the tool"}
+              </button>
+            }
+          >
+            <Select
+              label="Tool"
+              hint={<span class="clamp">{tool?.description}</span>}
+              options={tools.map((tool) => [nameOf(tool), nameOf(tool)])}
+              onChange={setChosen}
+            />
+            <details>
+              <summary>Its input schema</summary>
+              <Code value={tool?.inputSchema ?? null} />
+            </details>
+            <Editor
+              label="Arguments"
+              hint="JSON, or text as a model might write it."
+              value={text}
+              onInput={setText}
+            />
+            <Input
+              label="Context (optional)"
+              name="context"
+              hint="What the user asked for. The model may repair from it."
+            />
+            <Checkbox label="Repair and retry" name="retry" defaultChecked />
+          </Form>
+        </div>
+      </Card>
+      <Card title="Answer">
+        {answer
+          ? <CallAnswer answer={answer} />
+          : <Empty>{action.isBusy ? "Calling…" : "No call yet."}</Empty>}
+      </Card>
+    </div>
+  );
+}
+
+function CallAnswer({ answer }: { answer: Answer }): VNode {
+  return (
+    <div class="padded stack tight">
+      <AnswerView answer={answer} />
+      {answer.suggested_arguments && (
+        <>
+          <h3>Suggested arguments</h3>
+          <Diff before={answer.arguments} after={answer.suggested_arguments} />
+        </>
+      )}
+      {answer.data && (
+        <>
+          <h3>The tool's result</h3>
+          <Code value={answer.data} />
+        </>
+      )}
+    </div>
+  );
+}
