@@ -54,7 +54,6 @@ export const ADAPTATIONS: Adaptation[] = [
   rename("max_completion_tokens", "max_tokens"),
   drop("response_format", /response_format|json_object|json mode/i),
   drop("stream_options", /stream_options|include_usage/),
-  drop("tool_choice", /tool_choice/),
   drop("reasoning_effort", /reasoning.effort/i),
   {
     fits: (complaint, body) =>
@@ -79,7 +78,6 @@ export function defaultBody(settings: ModelSettings, request: ModelRequest): Bod
     model,
     messages: request.messages.map(wellFormed).map(wireMessage),
     tools: tools?.map((tool) => ({ type: "function", function: tool })),
-    tool_choice: tools && request.toolChoice,
     // On Chat Completions, Luna takes function tools only with its reasoning off.
     reasoning_effort: /gpt-[\d.]+-luna/.test(model) ? "none" : undefined,
     response_format: request.json ? { type: "json_object" } : undefined,

@@ -29,8 +29,6 @@ export interface ModelRequest {
   purpose: "chat" | "repair";
   messages: ModelMessage[];
   tools?: ModelTool[];
-  /** `none` shows the tools but asks for words. Some servers ignore it. */
-  toolChoice?: "none";
   /** Asks for a JSON object where the server can. */
   json?: boolean;
   maxTokens?: number;

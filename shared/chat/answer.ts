@@ -1,0 +1,105 @@
+/** What a turn answers. */
+
+import { z } from "zod";
+import { jsonObject } from "../http/fields.ts";
+import type { Json, JsonObject } from "../json/value.ts";
+import type { Fix } from "../loop/fix.ts";
+import type { ToolAnswer } from "../tools/mod.ts";
+
+/** Why chat itself ended a call. A refusal's code may stand here too. */
+export interface Unsent {
+  code: string;
+  error: string;
+  /** Whether the model may usefully try again. */
+  retry?: boolean;
+}
+
+export function unsentAnswer({ code, error, retry = false }: Unsent, args: Json) {
+  return {
+    success: false,
+    requires_retry: retry,
+    code,
+    error,
+    data: null,
+    arguments: args,
+    suggested_arguments: null,
+    fixes: [] as Fix[],
+    warnings: [] as string[],
+    attempts: 0,
+    run_id: null,
+    escalation: null,
+    metadata: {
+      mcp_error_code: null,
+      retry_reason: error,
+      retry_after_ms: null,
+      executed: code === "internal" ? "maybe" : "no",
+      decided_by: "rules",
+      confidence: 1,
+      suggested_fix: null,
+    },
+  };
+}
+
+export type CallOutcome = (ToolAnswer | ReturnType<typeof unsentAnswer>) & {
+  /** True where an identical write had already been sent, and this is its answer. */
+  replayed: boolean;
+};
+
+/** `server` is null where the model named no tool that exists. */
+export type CallAnswer = CallOutcome & { id: string; server: string | null; tool: string };
+
+export interface PendingCall {
+  id: string;
+  server: string;
+  tool: string;
+  arguments: JsonObject;
+  fixes: Fix[];
+}
+
+const count = z.int().min(0);
+const callFields = { id: z.string(), server: z.string(), tool: z.string() };
+
+export const chatAnswerSchema = z.object({
+  success: z.boolean(),
+  code: z.string().nullable(),
+  error: z.string().nullable(),
+  message: z.object({ role: z.literal("assistant"), content: z.string() }),
+  messages: z.array(z.looseObject({ role: z.enum(["assistant", "tool"]) }))
+    .describe("All that this turn adds to the history, as Chat Completions messages."),
+  tool_calls: z.array(z.looseObject({
+    ...callFields,
+    server: z.string().nullable(),
+    success: z.boolean(),
+    code: z.string().nullable(),
+    error: z.string().nullable(),
+    run_id: z.string().nullable(),
+    replayed: z.boolean(),
+  })).describe("One mcp-execute answer each; `run_id` is null where chat did not send the call."),
+  pending: z.array(z.object({ ...callFields, arguments: jsonObject, fixes: z.array(jsonObject) })),
+  unavailable: z.array(z.object({ server: z.string(), code: z.string(), error: z.string() })),
+  summary: z.object({
+    total: count,
+    succeeded: count,
+    failed: count,
+    recovered: count,
+    escalated: count,
+  }),
+  usage: z.object({ model_calls: count, input_tokens: count, output_tokens: count }),
+  finish_reason: z.enum(["stop", "length", "approval_required", "limit", "error"]),
+});
+
+export type ChatAnswer =
+  & Omit<z.output<typeof chatAnswerSchema>, "messages" | "tool_calls" | "pending">
+  & { messages: Record<string, unknown>[]; tool_calls: CallAnswer[]; pending: PendingCall[] };
+
+/** `recovered` is part of `succeeded`, and `escalated` of `failed`. */
+export function summarize(calls: CallAnswer[]): ChatAnswer["summary"] {
+  const succeeded = calls.filter((call) => call.success);
+  return {
+    total: calls.length,
+    succeeded: succeeded.length,
+    failed: calls.length - succeeded.length,
+    recovered: succeeded.filter((call) => call.attempts > 1 || call.fixes.length > 0).length,
+    escalated: calls.filter((call) => call.escalation).length,
+  };
+}

@@ -1,0 +1,220 @@
+/** Takes each of a turn's calls to its end: sent, refused, or held for approval. */
+
+import { type RequestContext, toRefusal } from "../http/handler.ts";
+import { messageOf } from "../http/refusal.ts";
+import { isJsonObject, jsonEqual } from "../json/value.ts";
+import type { Fix } from "../loop/fix.ts";
+import type { ModelToolCall } from "../model/mod.ts";
+import { supersede } from "../store/conversations.ts";
+import type { Usage } from "../store/runs.ts";
+import type { CatalogTool, ToolService } from "../tools/mod.ts";
+import type { CallAnswer, CallOutcome, PendingCall, Unsent } from "./answer.ts";
+import { Dispatcher, notSent, type Outgoing } from "./dispatch.ts";
+import type { Listener } from "./events.ts";
+import { type Ended, isSpent, mends, MOST_CALLS, objection } from "./guards.ts";
+import { type Call, callsIn, openCalls, turnStart, userWords } from "./history.ts";
+import { newCallId, type TurnIdentity } from "./identity.ts";
+import { batches, type Plan, planCall, unknownTool } from "./plan.ts";
+import { reportOf, writeReport } from "./report.ts";
+import type { ChatRequest } from "./request.ts";
+import type { Toolbox } from "./toolbox.ts";
+
+export interface CallSetting {
+  context: RequestContext;
+  request: ChatRequest;
+  identity: TurnIdentity;
+  tools: ToolService;
+  toolbox: Toolbox;
+  usage: Usage;
+  listener?: Listener;
+}
+
+const CUT_OFF: Unsent = {
+  code: "cut_off",
+  error: "Not sent: the model's output was cut off, so the call may be incomplete.",
+  retry: true,
+};
+/** Of one answer's calls, those past this many are not even recorded. */
+const MOST_RECORDED = 2 * MOST_CALLS;
+const USABLE_ID = /^[\w.:-]{1,64}$/;
+
+export class Calls {
+  readonly pending: PendingCall[] = [];
+  readonly #answers = new Map<Call, CallAnswer>();
+  /** The turn's calls in order, with those made before a pause. */
+  readonly #plans: Plan[];
+  readonly #renamings = new Map<Call, Fix>();
+  readonly #dispatcher: Dispatcher;
+
+  constructor(private readonly setting: CallSetting) {
+    const { context, tools, identity, usage, request: { entries, conversationId } } = setting;
+    this.#plans = callsIn(entries.slice(turnStart(entries))).slice(-MOST_RECORDED - MOST_CALLS)
+      .map((call) => this.#plan(call));
+    this.#dispatcher = new Dispatcher(context, tools, { ...identity, conversationId, usage });
+  }
+
+  /** Of the calls that ended in this request, in the model's order. */
+  get answers(): CallAnswer[] {
+    return this.#plans.flatMap(({ call }) => this.#answers.get(call) ?? []);
+  }
+
+  get isSpent(): boolean {
+    return isSpent(this.#plans.length, this.#ended(this.#plans));
+  }
+
+  /** Goes on with the calls that the history leaves open. None of them runs without a yes. */
+  async resume(): Promise<void> {
+    const open = new Set(openCalls(this.setting.request.entries));
+    const plans = this.#plans.filter(({ call, tool }) =>
+      open.has(call) && (call.approval || tool?.policy.mode === "ask")
+    );
+    await this.#settleAll(plans);
+  }
+
+  /** Records and runs the calls of one answer of the model. */
+  async run(made: ModelToolCall[], into: Call[], isCutOff: boolean): Promise<void> {
+    const plans = made.slice(0, MOST_RECORDED).map((one) => {
+      const plan = this.#adopt(one);
+      into.push(plan.call);
+      return isCutOff ? { ...plan, fault: CUT_OFF } : plan;
+    });
+    this.#plans.push(...plans);
+    for (const plan of plans) {
+      this.setting.listener?.({ type: "call", call: plan.call, ...named(plan) });
+    }
+    await this.#settleAll(plans);
+  }
+
+  #plan(call: Call): Plan {
+    const { toolbox, tools, context: { runtime } } = this.setting;
+    return planCall(call, toolbox.get(call.name)?.tool, tools, runtime.settings.maxNesting);
+  }
+
+  #adopt(made: ModelToolCall): Plan {
+    const { toolbox, identity, request } = this.setting;
+    const found = toolbox.find(made.name);
+    const isTaken = callsIn(request.entries).some(({ id }) => id === made.id);
+    const call: Call = {
+      ...made,
+      id: isTaken || !USABLE_ID.test(made.id) ? newCallId() : made.id,
+      name: found?.name ?? made.name.slice(0, 200),
+      arguments: made.arguments.trim() || "{}",
+    };
+    if (found && made.name !== found.name && made.name !== found.tool.definition.name) {
+      const description = `Read the tool name ${made.name.slice(0, 200)} as ${found.name}.`;
+      const fix: Fix = { rule: "tool_name", path: "", description, lossy: false, fixed_by: "rule" };
+      this.#renamings.set(call, fix);
+    }
+    const plan = this.#plan(call);
+    if (plan.tool?.policy.mode === "ask" && !plan.fault) {
+      // What the user sees and approves is what the history holds, and so what is sent.
+      call.arguments = JSON.stringify(plan.repaired);
+      if (identity.isAnonymous) call.id = newCallId(identity.scope);
+    }
+    return plan;
+  }
+
+  #ended(plans: Plan[]): (Ended & { plan: Plan })[] {
+    return plans.flatMap((plan) => {
+      const report = reportOf(plan.call);
+      return report ? { name: plan.call.name, arguments: plan.repaired, report, plan } : [];
+    });
+  }
+
+  async #settleAll(plans: Plan[]): Promise<void> {
+    for (const batch of batches(plans)) await Promise.all(batch.map((plan) => this.#settle(plan)));
+  }
+
+  #objection(plan: Plan): Unsent | undefined {
+    const { call: { name, approval }, tool, repaired, fault } = plan;
+    if (approval?.approved === false) {
+      const reason = approval.reason ? ` Their reason: ${approval.reason}` : "";
+      return { code: "denied", error: `The user denied this call.${reason}` };
+    }
+    const position = this.#plans.indexOf(plan);
+    const repeatable = tool?.policy.repeatable ?? false;
+    return fault ??
+      objection({ name, arguments: repaired, position, repeatable }, this.#ended(this.#plans));
+  }
+
+  async #settle(plan: Plan): Promise<void> {
+    const { call, tool } = plan;
+    const renaming = this.#renamings.get(call);
+    if (renaming) this.#tell(call, renaming);
+    const unsent = this.#objection(plan);
+    if (unsent || !tool) {
+      return this.#end(plan, notSent(unsent ?? unknownTool(call), plan.repaired));
+    }
+
+    const outgoing = this.#outgoing(plan, tool);
+    if (tool.policy.mode === "ask" && !call.approval) return await this.#hold(plan, outgoing);
+    const outcome = await this.#dispatcher.send(
+      outgoing,
+      (progress) => this.setting.listener?.({ type: "progress", id: call.id, progress }),
+    );
+    this.#end(plan, outcome);
+    if (outcome.success) await this.#closeMended(plan, tool, outcome);
+  }
+
+  #outgoing({ call, given, repaired, valid }: Plan, tool: CatalogTool): Outgoing {
+    const { entries } = this.setting.request;
+    const knownRuns = callsIn(entries).filter(({ name }) => name === call.name)
+      .flatMap((earlier) => reportOf(earlier)?.run_id ?? []);
+    // Without the user's words, repair cannot add a value to what the user approved.
+    const context = call.approval ? undefined : userWords(entries);
+    const isDone = this.#ended(this.#plans).some((one) =>
+      one.name === call.name && one.report.success && jsonEqual(one.arguments, repaired)
+    );
+    return { tool, given, repaired, valid, context, knownRuns, isDone };
+  }
+
+  /** Nobody is asked to approve a call that could not be sent anyway. */
+  async #hold(plan: Plan, outgoing: Outgoing): Promise<void> {
+    const clearance = await this.#dispatcher.clearance(outgoing).catch((error) => {
+      const { code, message } = toRefusal(this.setting.context.runtime, error);
+      return { unsent: { code, error: message } };
+    });
+    const { call, repaired, fixes } = plan;
+    if ("unsent" in clearance) return this.#end(plan, notSent(clearance.unsent, repaired));
+    for (const fix of fixes) this.#tell(call, fix);
+    const { server, definition: { name: tool } } = outgoing.tool;
+    const args = isJsonObject(repaired) ? repaired : {};
+    this.pending.push({ id: call.id, server, tool, arguments: args, fixes });
+    this.setting.listener?.({ type: "pending", id: call.id });
+  }
+
+  #tell({ id }: Call, fix: Fix): void {
+    this.setting.listener?.({ type: "progress", id, progress: { type: "fix", fix } });
+  }
+
+  #end(plan: Plan, outcome: CallOutcome): void {
+    const { call } = plan;
+    const renaming = this.#renamings.get(call);
+    const fixes = renaming ? [renaming, ...outcome.fixes] : outcome.fixes;
+    const answer: CallAnswer = { id: call.id, ...named(plan), ...outcome, fixes };
+    call.result = writeReport(answer);
+    this.#answers.set(call, answer);
+    this.setting.listener?.({ type: "result", answer });
+  }
+
+  /** Only a call whose failure the model had seen can have been mended. */
+  async #closeMended({ call, repaired }: Plan, tool: CatalogTool, good: CallOutcome) {
+    const { tools, request: { entries }, context: { runtime, caller } } = this.setting;
+    const siblings = new Set(callsIn(entries.slice(-1)));
+    const runs = this.#ended(this.#plans).flatMap((failed) => {
+      const { run_id: runId, executed } = failed.report;
+      if (!runId || failed.name !== call.name || siblings.has(failed.plan.call)) return [];
+      if (tool.policy.readOnly) return runId;
+      const isMended = (executed === "no" || tool.policy.repeatable) && isJsonObject(repaired) &&
+        mends(failed, repaired, (args) => tools.preview(tool, args)?.valid === true);
+      return isMended ? runId : [];
+    });
+    if (runs.length === 0) return;
+    await supersede(runtime.store, caller, runs, `The model mended the call in run ${good.run_id}.`)
+      .catch((error) => runtime.log("warn", "supersede_failed", { runs, error: messageOf(error) }));
+  }
+}
+
+function named({ call, tool }: Plan): { server: string | null; tool: string } {
+  return { server: tool?.server ?? null, tool: tool?.definition.name ?? call.name };
+}

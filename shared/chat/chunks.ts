@@ -1,0 +1,102 @@
+/** A turn's events as chunks of the AI SDK's UI message stream. No I/O. */
+
+import type { Json } from "../json/value.ts";
+import type { CallAnswer, ChatAnswer } from "./answer.ts";
+import type { TurnEvent } from "./events.ts";
+import { objectIn } from "./history.ts";
+import { resultText } from "./report.ts";
+
+export type Chunk = { type: string; [field: string]: unknown };
+
+/** `providerExecuted` keeps `useChat` from treating the call as one for the browser to run. */
+const SERVER_TOOL = { dynamic: true, providerExecuted: true };
+/** `useChat` sends every part back with each request, and a body's size is limited. */
+const LARGEST_KEPT_RESULT = 256 * 1024;
+
+const FINISH_REASONS: Record<ChatAnswer["finish_reason"], string> = {
+  stop: "stop",
+  length: "length",
+  approval_required: "tool-calls",
+  limit: "other",
+  error: "error",
+};
+
+function resultChunks(whole: CallAnswer): Chunk[] {
+  const { id: toolCallId, data } = whole;
+  if (whole.code === "denied") return [{ type: "tool-output-denied", toolCallId }];
+  const isLarge = JSON.stringify(data).length > LARGEST_KEPT_RESULT;
+  const shortened = (): Json => ({ content: [{ type: "text", text: resultText(data) }] });
+  const answer = isLarge ? { ...whole, data: shortened(), data_cut: true } : whole;
+  const outcome = whole.success ? { type: "tool-output-available", output: answer } : {
+    type: "tool-output-error",
+    errorText: whole.error,
+    providerMetadata: { mulligan: { answer } },
+  };
+  return [
+    ...isLarge ? [{ type: "data-result", data: { toolCallId, data }, transient: true }] : [],
+    { ...outcome, toolCallId, ...SERVER_TOOL },
+  ];
+}
+
+export class ChunkWriter {
+  #steps = 0;
+  #textId: string | undefined;
+
+  constructor(private readonly write: (chunk: Chunk) => void, messageId: string | undefined) {
+    write({ type: "start", messageId });
+  }
+
+  add(event: TurnEvent): void {
+    if (event.type !== "text") this.#endText();
+    switch (event.type) {
+      case "step":
+        if (this.#steps++ > 0) this.write({ type: "finish-step" });
+        return this.write({ type: "start-step" });
+      case "text":
+        if (!this.#textId) this.write({ type: "text-start", id: this.#textId = `t${this.#steps}` });
+        return this.write({ type: "text-delta", id: this.#textId, delta: event.delta });
+      case "call": {
+        const { call: { id, name, arguments: text, extra }, server, tool } = event;
+        return this.write({
+          type: "tool-input-available",
+          toolCallId: id,
+          toolName: name,
+          input: objectIn(text) ?? text,
+          toolMetadata: { server, tool },
+          providerMetadata: { mulligan: { arguments: text, extra } },
+          ...SERVER_TOOL,
+        });
+      }
+      case "progress":
+        return this.write({
+          type: "data-retry",
+          data: { toolCallId: event.id, ...event.progress },
+        });
+      case "pending":
+        return this.write({
+          type: "tool-approval-request",
+          approvalId: event.id,
+          toolCallId: event.id,
+        });
+      case "result":
+        return resultChunks(event.answer).forEach((chunk) => this.write(chunk));
+    }
+  }
+
+  finish({ summary, usage, finish_reason, unavailable, code, error }: ChatAnswer): void {
+    this.#endText();
+    if (this.#steps > 0) this.write({ type: "finish-step" });
+    const messageMetadata = { summary, usage, finish_reason, unavailable, code };
+    // The client stops reading at an error.
+    if (error !== null) {
+      this.write({ type: "message-metadata", messageMetadata });
+      this.write({ type: "error", errorText: error });
+    }
+    this.write({ type: "finish", finishReason: FINISH_REASONS[finish_reason], messageMetadata });
+  }
+
+  #endText(): void {
+    if (this.#textId) this.write({ type: "text-end", id: this.#textId });
+    this.#textId = undefined;
+  }
+}

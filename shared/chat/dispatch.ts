@@ -1,0 +1,118 @@
+/** Hands one call to the retry coordinator, a write only once it is cleared. */
+
+import { type RequestContext, toRefusal } from "../http/handler.ts";
+import { Refusal } from "../http/refusal.ts";
+import { canonicalJson, type Json, type JsonObject } from "../json/value.ts";
+import { readWrites } from "../store/conversations.ts";
+import type { Usage } from "../store/runs.ts";
+import type { CatalogTool, ToolEvent, ToolService } from "../tools/mod.ts";
+import { type CallOutcome, type Unsent, unsentAnswer } from "./answer.ts";
+import { clear, type Clearance, keyPrefix } from "./writes.ts";
+
+export interface Outgoing {
+  tool: CatalogTool;
+  /** As the model gave them, so that the run's log shows each fix. */
+  given: JsonObject | string;
+  repaired: Json;
+  valid: boolean;
+  /** The user's words, for model repair. */
+  context?: string;
+  /** This tool's escalated runs that the history names. */
+  knownRuns: string[];
+  /** Whether the history shows that this very call has succeeded in this turn. */
+  isDone: boolean;
+}
+
+const FIRST_POLL_MS = 100;
+const LONGEST_POLL_MS = 2_000;
+
+export function notSent(why: Unsent, args: Json): CallOutcome {
+  return { ...unsentAnswer(why, args), replayed: false };
+}
+
+export class Dispatcher {
+  /** This request's writes, in order. */
+  readonly #written: string[] = [];
+
+  constructor(
+    private readonly context: RequestContext,
+    private readonly tools: ToolService,
+    private readonly turn: { scope: string; conversationId?: string; usage: Usage },
+  ) {}
+
+  /** Throws where the store is down, so that no write goes out unchecked. */
+  async clearance({ tool, repaired, valid, knownRuns, isDone }: Outgoing): Promise<Clearance> {
+    const { server, definition: { name }, policy: { readOnly, repeatable } } = tool;
+    if (readOnly) return { key: undefined };
+    const prefix = await keyPrefix(this.turn.scope, server, name);
+    const record = await readWrites(this.context.runtime.store, this.context.caller, {
+      conversationId: this.turn.conversationId,
+      server,
+      tool: name,
+      keyPrefix: prefix,
+      knownRuns,
+    });
+    const last = this.#written.lastIndexOf(signature(tool, repaired));
+    const isUndone = last >= 0 && last < this.#written.length - 1;
+    return clear({ arguments: repaired, valid, repeatable, isUndone, isDone }, prefix, record);
+  }
+
+  /** Never throws. */
+  async send(call: Outgoing, onProgress: (progress: ToolEvent) => void): Promise<CallOutcome> {
+    const { runtime, deadline, signal } = this.context;
+    const stopped = (why: Unsent): CallOutcome => notSent(why, call.repaired);
+    for (let wait = FIRST_POLL_MS;; wait = Math.min(wait * 2, LONGEST_POLL_MS)) {
+      try {
+        const clearance = await this.clearance(call);
+        if ("unsent" in clearance) return stopped(clearance.unsent);
+        if (signal?.aborted || runtime.clock.now() >= deadline) {
+          const error = "Not sent: the request ended first.";
+          return stopped({ code: "interrupted", error, retry: true });
+        }
+        return await this.#execute(call, clearance.key, onProgress);
+      } catch (error) {
+        // The same write is under way in another request, whose answer will serve this one too.
+        const isUnderWay = error instanceof Refusal && error.code === "in_progress";
+        if (!isUnderWay) {
+          const { code, message } = toRefusal(runtime, error);
+          return stopped({ code, error: message });
+        }
+        if (signal?.aborted || runtime.clock.now() + wait >= deadline) {
+          const error = "Not sent again: the same call is still under way in another request.";
+          return stopped({ code: "outcome_unknown", error });
+        }
+        await runtime.clock.sleep(wait, signal);
+      }
+    }
+  }
+
+  async #execute(
+    { tool, given, repaired, context }: Outgoing,
+    key: string | undefined,
+    onProgress: (progress: ToolEvent) => void,
+  ): Promise<CallOutcome> {
+    // The key already stands for the arguments.
+    const idempotency = key === undefined ? undefined : { key, fingerprint: key };
+    const { answer, replayed, usage } = await this.tools.execute(
+      { ...this.context, admitted: true, idempotency },
+      {
+        server: tool.server,
+        tool: tool.definition.name,
+        arguments: given,
+        retry: true,
+        context,
+        conversation_id: this.turn.conversationId,
+      },
+      onProgress,
+    );
+    if (!tool.policy.readOnly) this.#written.push(signature(tool, repaired));
+    this.turn.usage.modelCalls += usage.modelCalls;
+    this.turn.usage.inputTokens += usage.inputTokens;
+    this.turn.usage.outputTokens += usage.outputTokens;
+    return { ...answer, replayed };
+  }
+}
+
+function signature({ server, definition }: CatalogTool, args: Json): string {
+  return canonicalJson([server, definition.name, args]);
+}

@@ -1,0 +1,82 @@
+/** Decisions about a call, from the calls that its turn has made so far. No I/O. */
+
+import { canonicalJson, getOwn, isJsonObject, jsonEqual } from "../json/value.ts";
+import type { Json, JsonObject } from "../json/value.ts";
+import type { Unsent } from "./answer.ts";
+import type { Report } from "./report.ts";
+
+export const MOST_CALLS = 20;
+export const MOST_FAILURES = 3;
+
+export interface Attempted {
+  name: string;
+  /** After repair by rule; the raw text where that cannot be decoded. */
+  arguments: Json;
+}
+
+export interface Ended extends Attempted {
+  report: Report;
+}
+
+const failuresOf = (name: string, ended: Ended[]): Ended[] =>
+  ended.filter((call) => call.name === name && !call.report.success);
+
+/** Whether the model must now answer in words. */
+export function isSpent(callCount: number, ended: Ended[]): boolean {
+  return callCount >= MOST_CALLS ||
+    ended.some(({ name }) => failuresOf(name, ended).length >= MOST_FAILURES);
+}
+
+/** Why a call is not to be sent, if it is not. `position` counts the turn's calls from 0. */
+export function objection(
+  call: Attempted & { position: number; repeatable: boolean },
+  ended: Ended[],
+): Unsent | undefined {
+  if (call.position >= MOST_CALLS) {
+    return { code: "limit", error: `Not sent: a turn allows ${MOST_CALLS} calls.` };
+  }
+  const failures = failuresOf(call.name, ended);
+  if (failures.length >= MOST_FAILURES) {
+    return { code: "limit", error: `Not sent: this tool has failed ${MOST_FAILURES} times.` };
+  }
+  if (!call.repeatable && failures.some(({ report }) => report.executed === "yes")) {
+    const error = "Not sent: this tool's last call took effect, although its answer was unusable.";
+    return { code: "repeated_call", error };
+  }
+  const same = failures.find(({ report, arguments: args }) =>
+    !report.requires_retry && jsonEqual(args, call.arguments)
+  );
+  return same && {
+    code: "repeated_call",
+    error: `Not sent: the same call has already ended with ${same.report.code}.`,
+  };
+}
+
+/**
+ * Whether `good` is `failed` put right, and not another task for the same tool: it changes no value
+ * but those that the error names or the schema refuses.
+ */
+export function mends(failed: Ended, good: JsonObject, isValid: (args: Json) => boolean): boolean {
+  const before = failed.arguments;
+  if (!isJsonObject(before)) return true;
+  const named = new Set(failed.report.error?.match(/[\w-]+/g));
+  const kept = new Set(leaves(good));
+  return Object.entries(before).every(([key, value]) => {
+    const now = getOwn(good, key);
+    if (named.has(key) || jsonEqual(now, value)) return true;
+    const wasMoved = now === undefined && leaves(value).every((leaf) => kept.has(leaf));
+    return wasMoved || !isValid({ ...good, [key]: value });
+  });
+}
+
+function leaves(value: Json): string[] {
+  if (Array.isArray(value)) return value.flatMap(leaves);
+  if (isJsonObject(value)) return Object.values(value).flatMap(leaves);
+  return [typeof value === "string" ? value : canonicalJson(value)];
+}
+
+/** Whether moving values, or adding missing ones, could turn `args` into `sent`. */
+export function couldBecome(args: Json, sent: Json): boolean {
+  const values = new Set(leaves(sent));
+  return leaves(args).every((leaf) => values.has(leaf));
+}

@@ -1,0 +1,48 @@
+/** `POST /chat`. */
+
+import { createHandler, type Handler, type RequestContext } from "../http/handler.ts";
+import { Refusal } from "../http/refusal.ts";
+import { createModel } from "../model/mod.ts";
+import type { Runtime } from "../runtime/runtime.ts";
+import { type InternalTool, ToolService } from "../tools/mod.ts";
+import { identifyTurn } from "./identity.ts";
+import { readChatRequest } from "./request.ts";
+import { streamTurn } from "./stream.ts";
+import { Toolbox } from "./toolbox.ts";
+import { runTurn } from "./turn.ts";
+
+export function createChatHandler(runtime: Runtime, internalTools: InternalTool[] = []): Handler {
+  const model = createModel(runtime);
+  const tools = new ToolService(runtime, internalTools);
+
+  async function handle(incoming: Request, context: RequestContext): Promise<Response> {
+    const request = await readChatRequest(incoming, context);
+    if (!model) {
+      throw new Refusal(
+        "model_not_configured",
+        "Chat needs a model. Set OPENAI_API_KEY, or OPENAI_BASE_URL and MULLIGAN_MODEL for a " +
+          "compatible server.",
+      );
+    }
+    const catalog = await tools.catalog(context, request.servers);
+    const setting = {
+      context,
+      request,
+      model,
+      tools,
+      toolbox: await Toolbox.of(catalog.tools),
+      unavailable: catalog.unavailable,
+      identity: await identifyTurn(request),
+    };
+    if (request.stream) return streamTurn(setting);
+
+    const answer = await runTurn(setting);
+    // A refusal changes nothing, so a turn that has made calls is never answered with one.
+    if (answer.code === "model_failed" && answer.messages.length === 0) {
+      throw new Refusal("model_failed", answer.error ?? "The model failed.");
+    }
+    return Response.json(answer);
+  }
+
+  return createHandler(runtime, [{ method: "POST", path: /^$/, handle }]);
+}

@@ -1,0 +1,85 @@
+/** A conversation in one shape, whichever of the two the client keeps it in. */
+
+import { nestsDeeperThan, tryParseJson } from "../json/parse.ts";
+import { isJsonObject, type JsonObject } from "../json/value.ts";
+import type { ModelMessage, ModelToolCall } from "../model/mod.ts";
+
+export interface Call extends ModelToolCall {
+  /** What the model is told of it. Absent until the call has ended. */
+  result?: string;
+  /** The user's answer to a request for approval. */
+  approval?: { approved: boolean; reason?: string };
+}
+
+/** One answer of the model, with what came of its calls. */
+export type Step = { role: "assistant"; content: string; calls: Call[] };
+export type UserEntry = { role: "user"; content: string | JsonObject[]; id?: string };
+export type Entry = { role: "system"; content: string } | UserEntry | Step;
+
+const DEEPEST_JSON = 512;
+
+/** The object that text holds, if it holds one. */
+export function objectIn(text: string | undefined): JsonObject | undefined {
+  if (text === undefined || nestsDeeperThan(text, DEEPEST_JSON)) return undefined;
+  const value = tryParseJson(text);
+  return isJsonObject(value) ? value : undefined;
+}
+
+export function callsIn(entries: Entry[]): Call[] {
+  return entries.flatMap((entry) => entry.role === "assistant" ? entry.calls : []);
+}
+
+/** Where the current turn begins: just after the last user message. */
+export function turnStart(entries: Entry[]): number {
+  return entries.findLastIndex(({ role }) => role === "user") + 1;
+}
+
+export function lastUserEntry(entries: Entry[]): UserEntry | undefined {
+  return entries.findLast((entry) => entry.role === "user");
+}
+
+/** The calls that an approval can still start. */
+export function openCalls(entries: Entry[]): Call[] {
+  return callsIn(entries.slice(-1)).filter((call) => call.result === undefined);
+}
+
+const LONGEST_CONTEXT = 8_000;
+
+/**
+ * What model repair may take a missing value from. Only the last message counts, since an earlier
+ * one may name another recipient; a long one is cut between words, so that no value is.
+ */
+export function userWords(entries: Entry[]): string | undefined {
+  const content = lastUserEntry(entries)?.content ?? "";
+  const text = typeof content === "string"
+    ? content
+    : content.flatMap(({ text }) => typeof text === "string" ? text : []).join("\n");
+  const end = text.length > LONGEST_CONTEXT ? text.lastIndexOf(" ", LONGEST_CONTEXT) : text.length;
+  return text.slice(0, Math.max(end, 0)) || undefined;
+}
+
+const NO_RESULT = JSON.stringify({
+  error: "No result was recorded. A call that awaited approval did not run; any other may have. " +
+    "Ask the user before you repeat it.",
+});
+
+/** Servers refuse a history with an unanswered call, an odd name, or arguments that are no JSON. */
+export function toModelMessages(entries: Entry[]): ModelMessage[] {
+  return entries.flatMap((entry): ModelMessage[] => {
+    if (entry.role === "system") return [];
+    if (entry.role === "user") return [{ role: "user", content: entry.content }];
+    if (entry.content === "" && entry.calls.length === 0) return [];
+    const toolCalls = entry.calls.map((call) => ({
+      id: call.id,
+      name: call.name.replace(/[^\w-]/g, "_").slice(0, 64) || "unnamed",
+      arguments: objectIn(call.arguments) ? call.arguments.toWellFormed() : "{}",
+      extra: call.extra,
+    }));
+    return [
+      { role: "assistant", content: entry.content, toolCalls },
+      ...entry.calls.map(({ id, result = NO_RESULT }): ModelMessage => (
+        { role: "tool", toolCallId: id, content: result }
+      )),
+    ];
+  });
+}

@@ -1,0 +1,46 @@
+/** Tells a repeat of a turn (regenerated, retried, approved twice) from a new one. */
+
+import { stateFingerprint } from "../loop/fingerprint.ts";
+import { callsIn, lastUserEntry, turnStart } from "./history.ts";
+import type { ChatRequest } from "./request.ts";
+
+export interface TurnIdentity {
+  /** Part of each write's idempotency key. */
+  scope: string;
+  /** True where nothing in the request marks the turn, so a paused call's id must carry the scope. */
+  isAnonymous: boolean;
+}
+
+const SCOPE_DIGITS = 20;
+const SCOPED_ID = new RegExp(`^call_([0-9a-f]{${SCOPE_DIGITS}})_[0-9a-f]+$`);
+
+function randomHex(digits: number): string {
+  const bytes = crypto.getRandomValues(new Uint8Array(digits / 2));
+  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
+}
+
+/** At most 40 characters, which is OpenAI's limit. */
+export function newCallId(scope?: string): string {
+  return scope ? `call_${scope}_${randomHex(8)}` : `call_${randomHex(24)}`;
+}
+
+export async function identifyTurn(request: ChatRequest): Promise<TurnIdentity> {
+  const { entries, conversationId, idempotencyKey } = request;
+  const start = turnStart(entries);
+  const ids = callsIn(entries.slice(start)).map(({ id }) => id);
+  const carried = ids.map((id) => SCOPED_ID.exec(id)?.[1]).find(Boolean);
+  if (carried) return { scope: carried, isAnonymous: true };
+
+  // A backend's system message may hold the time of day.
+  const asked = entries.slice(0, start).filter(({ role }) => role !== "system");
+  const messageId = lastUserEntry(entries)?.id;
+  const position = asked.filter(({ role }) => role === "user").length;
+  let mark: unknown;
+  if (conversationId) mark = [conversationId, messageId ? [messageId, position] : asked];
+  else if (messageId || ids.length > 0) mark = [messageId ?? ids[0], asked];
+  else mark = idempotencyKey;
+
+  if (mark === undefined) return { scope: randomHex(SCOPE_DIGITS), isAnonymous: true };
+  const scope = (await stateFingerprint(mark)).slice(0, SCOPE_DIGITS);
+  return { scope, isAnonymous: !conversationId && !messageId };
+}

@@ -1,0 +1,72 @@
+/** What a call means once its name is looked up and rules have repaired its arguments. No I/O. */
+
+import { nestsDeeperThan } from "../json/parse.ts";
+import { isJsonObject, type Json, type JsonObject } from "../json/value.ts";
+import type { Fix } from "../loop/fix.ts";
+import { compileLeniently } from "../schema/mod.ts";
+import type { CatalogTool, ToolService } from "../tools/mod.ts";
+import type { Unsent } from "./answer.ts";
+import { type Call, objectIn } from "./history.ts";
+
+export interface Plan {
+  call: Call;
+  tool: CatalogTool | undefined;
+  given: JsonObject | string;
+  /** `given` where it cannot be decoded. */
+  repaired: Json;
+  valid: boolean;
+  fixes: Fix[];
+  /** Why the call cannot go anywhere, whatever came before it. */
+  fault?: Unsent;
+}
+
+const ISSUES_SHOWN = 10;
+
+function describeFaults({ definition }: CatalogTool, args: Json): string {
+  if (!isJsonObject(args)) return "they are not one whole JSON object";
+  const compiled = compileLeniently(definition.inputSchema);
+  const issues = compiled.ok ? compiled.schema.check(args) : [];
+  return issues.slice(0, ISSUES_SHOWN).map(({ message }) => message).join("; ");
+}
+
+function invalid(why: string): Unsent {
+  return { code: "invalid_arguments", error: `The arguments are invalid: ${why}.`, retry: true };
+}
+
+export function unknownTool({ name }: Call): Unsent {
+  const error = `No tool that can be reached is named ${JSON.stringify(name.slice(0, 200))}.`;
+  return { code: "unknown_tool", error };
+}
+
+export function planCall(
+  call: Call,
+  tool: CatalogTool | undefined,
+  tools: Pick<ToolService, "preview">,
+  maxNesting: number,
+): Plan {
+  const isTooDeep = nestsDeeperThan(call.arguments, maxNesting);
+  const given = (!isTooDeep && objectIn(call.arguments)) || call.arguments;
+  const plan: Plan = { call, tool, given, repaired: given, valid: false, fixes: [] };
+  if (!tool) return plan;
+  if (isTooDeep) return { ...plan, fault: invalid(`they nest deeper than ${maxNesting} levels`) };
+
+  const preview = tools.preview(tool, given);
+  const repaired = preview?.arguments ?? given;
+  const valid = preview?.valid ?? false;
+  // Model repair runs inside the send, after the approval, and nobody would have seen its result.
+  const fault = tool.policy.mode === "ask" && !valid
+    ? invalid(describeFaults(tool, repaired))
+    : undefined;
+  return { ...plan, repaired, valid, fixes: preview?.fixes ?? [], fault };
+}
+
+/** Neighbouring read-only calls run together; any other runs alone, in the model's order. */
+export function batches(plans: Plan[]): Plan[][] {
+  const isRead = (plan?: Plan): boolean => plan?.tool?.policy.readOnly === true;
+  const groups: Plan[][] = [];
+  for (const [index, plan] of plans.entries()) {
+    if (isRead(plan) && isRead(plans[index - 1])) groups[groups.length - 1].push(plan);
+    else groups.push([plan]);
+  }
+  return groups;
+}

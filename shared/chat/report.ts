@@ -1,0 +1,128 @@
+/** What the model is told of a call. The guards read the same report back out of the history. */
+
+import { z } from "zod";
+import { jsonValue } from "../http/fields.ts";
+import { maskText, maskValues, secretsIn } from "../json/mask.ts";
+import { isJsonObject, type Json } from "../json/value.ts";
+import { type Call, objectIn } from "./history.ts";
+
+const LONGEST_RESULT = 16_000;
+/** Leaves room for escapes. */
+const LONGEST_REPORT = 8 * LONGEST_RESULT;
+const LONGEST_ERROR = 2_000;
+const LONGEST_REMARK = 300;
+const MOST_REMARKS = 20;
+const MOST_SECRETS = 100;
+/** A secret that straddles the cut is still recognised. */
+const MASK_OVERLAP = 500;
+
+function cut(text: string, longest: number): string {
+  if (text.length <= longest) return text;
+  const rest = text.length - longest;
+  return `${text.slice(0, longest).toWellFormed()}… [cut: ${rest} more characters]`;
+}
+
+function blockText(block: Json): string {
+  if (!isJsonObject(block)) return JSON.stringify(block);
+  const inner = isJsonObject(block.resource) ? block.resource : block;
+  if (typeof inner.text === "string") return inner.text;
+  const encoded = inner.data ?? inner.blob;
+  if (typeof encoded !== "string") return JSON.stringify(block);
+  const kind = typeof inner.mimeType === "string" ? inner.mimeType : "binary data";
+  return `[${kind}, about ${Math.round(encoded.length * 0.75)} bytes, given to the user only]`;
+}
+
+/** An MCP result as text of bounded length, without its binary parts. */
+export function resultText(data: Json): string {
+  if (!isJsonObject(data) || !Array.isArray(data.content)) {
+    return cut(typeof data === "string" ? data : JSON.stringify(data), LONGEST_RESULT);
+  }
+  const texts = data.content.map(blockText);
+  const structured = JSON.stringify(data.structuredContent);
+  // Servers should repeat structured content as text, but some give only a summary there.
+  const isRepeated = texts.join("").length >= (structured?.length ?? 0) * 0.9;
+  return cut((isRepeated ? texts : [...texts, structured]).join("\n"), LONGEST_RESULT);
+}
+
+/** A result that came from the client's history. A report that Mulligan wrote stays whole. */
+export function historyResult(text: string): string {
+  const isReport = text.length <= LONGEST_REPORT && reportSchema.safeParse(objectIn(text)).success;
+  return isReport ? text : cut(text, LONGEST_RESULT);
+}
+
+/** The part of a call's answer that a report is made from. */
+export const reportable = z.object({
+  success: z.boolean(),
+  requires_retry: z.boolean(),
+  code: z.string().nullable(),
+  error: z.string().nullable(),
+  data: jsonValue.optional(),
+  arguments: jsonValue.optional(),
+  fixes: z.array(z.object({ description: z.string() })),
+  warnings: z.array(z.string()),
+  run_id: z.string().nullable(),
+  escalation: z.object({ reason: z.string() }).nullable(),
+  replayed: z.boolean(),
+  metadata: z.object({ executed: z.string(), retry_after_ms: z.number().nullable() }),
+});
+type Reportable = z.output<typeof reportable>;
+
+function advice({ success, replayed, escalation, metadata, requires_retry }: Reportable) {
+  if (escalation?.reason === "outcome_unknown") {
+    return "It may have taken effect. Do not send it again in any form. Tell the user that a " +
+      "person must check.";
+  }
+  if (replayed) {
+    return "This very call was already sent for this message, and was not sent again. This is " +
+      "its answer.";
+  }
+  if (success || requires_retry || metadata.executed === "no") return undefined;
+  return "It may have taken effect, wholly or in part.";
+}
+
+export function writeReport(answer: Reportable): string {
+  const secrets = secretsIn(answer.arguments ?? null).slice(0, MOST_SECRETS);
+  const safe = (text: string, longest: number): string =>
+    cut(maskText(maskValues(text.slice(0, longest + MASK_OVERLAP), secrets)), longest);
+  const remarks = (texts: string[]): string[] | undefined =>
+    texts.length === 0
+      ? undefined
+      : texts.slice(0, MOST_REMARKS).map((text) => safe(text, LONGEST_REMARK));
+  const failure = {
+    code: answer.code,
+    error: safe(answer.error ?? "", LONGEST_ERROR),
+    executed: answer.metadata.executed,
+    requires_retry: answer.requires_retry,
+    retry_after_ms: answer.metadata.retry_after_ms ?? undefined,
+    escalated: answer.escalation?.reason,
+    run_id: answer.escalation ? answer.run_id : undefined,
+  };
+  return JSON.stringify({
+    success: answer.success,
+    ...answer.success ? { result: resultText(answer.data ?? null) } : failure,
+    fixes: remarks(answer.fixes.map((fix) => fix.description)),
+    warnings: remarks(answer.warnings),
+    note: advice(answer),
+  });
+}
+
+const reportSchema = z.object({
+  success: z.boolean(),
+  code: z.string().optional(),
+  error: z.string().optional(),
+  executed: z.string().optional(),
+  requires_retry: z.boolean().optional(),
+  escalated: z.string().optional(),
+  run_id: z.guid().optional(),
+});
+export type Report = z.output<typeof reportSchema>;
+
+const reports = new WeakMap<Call, Report | undefined>();
+
+/** Undefined until the call has ended, and where its result is not Mulligan's. */
+export function reportOf(call: Call): Report | undefined {
+  if (call.result !== undefined && !reports.has(call)) {
+    reports.set(call, reportSchema.safeParse(objectIn(call.result)).data);
+  }
+  return reports.get(call);
+}

@@ -1,0 +1,108 @@
+/** Reads a chat request, in either dialect. */
+
+import { z } from "zod";
+import { parseFields, readJsonObject } from "../http/body.ts";
+import { identifier, jsonObject } from "../http/fields.ts";
+import type { RequestContext } from "../http/handler.ts";
+import { Refusal } from "../http/refusal.ts";
+import { isJsonObject, type JsonObject } from "../json/value.ts";
+import { callsIn, type Entry, lastUserEntry, openCalls } from "./history.ts";
+import { fromOpenAiMessages, openAiMessage } from "./openai-messages.ts";
+import { fromUiMessages, uiMessage } from "./ui-messages.ts";
+
+export interface ChatRequest {
+  entries: Entry[];
+  servers?: string[];
+  conversationId?: string;
+  idempotencyKey?: string;
+  stream: boolean;
+  /** The UI message that the stream adds to, where it continues one. */
+  continues?: { id?: string };
+}
+
+function schemaWith<Message extends z.ZodType>(message: Message, maxIdLength: number) {
+  const id = identifier(maxIdLength);
+  return z.object({
+    messages: z.array(message).min(1).optional().describe("The whole history."),
+    message: z.string().min(1).optional().describe("One user message, in place of `messages`."),
+    servers: z.array(id).max(1_000).nullish().describe("By default, all that the caller may use."),
+    conversation_id: id.nullish(),
+    stream: z.boolean().optional(),
+    approvals: jsonObject.refine(
+      (answers) => Object.values(answers).every((answer) => typeof answer === "boolean"),
+      "expected true or false for each call's id",
+    ).meta({ type: "object", additionalProperties: { type: "boolean" } }).optional(),
+    id: id.optional().describe("The AI SDK's name for `conversation_id`."),
+    trigger: z.string().optional().describe("Sent by the AI SDK."),
+    messageId: z.string().optional().describe("Sent by the AI SDK."),
+  });
+}
+
+export function chatRequestSchema(maxIdLength: number) {
+  return schemaWith(z.union([openAiMessage, uiMessage]), maxIdLength);
+}
+
+/** Each dialect is checked by its own schema, so that an error names the field at fault. */
+function readHistory(body: JsonObject, maxIdLength: number) {
+  const isUi = Array.isArray(body.messages) &&
+    body.messages.some((message) => isJsonObject(message) && "parts" in message);
+  if (!isUi) {
+    const fields = parseFields(schemaWith(openAiMessage, maxIdLength), body);
+    const messages = fields.messages ?? [{ role: "user", content: fields.message ?? "" }];
+    return { fields, isUi, entries: fromOpenAiMessages(messages) };
+  }
+  const fields = parseFields(schemaWith(uiMessage, maxIdLength), body);
+  const { messages = [], messageId } = fields;
+  // An approval in an earlier message resumes that message's turn.
+  const resumed = messages.findIndex(({ id, parts }) =>
+    messageId && id === messageId && parts.some(({ state }) => state === "approval-responded")
+  );
+  const used = resumed < 0 ? messages : messages.slice(0, resumed + 1);
+  const last = used[used.length - 1];
+  const continues = last.role === "assistant" ? { id: last.id } : undefined;
+  return { fields, isUi, entries: fromUiMessages(used), continues };
+}
+
+function applyApprovals(entries: Entry[], approvals: JsonObject): void {
+  const open = new Map(openCalls(entries).map((call) => [call.id, call]));
+  const known = new Set(callsIn(entries).map(({ id }) => id));
+  for (const [id, approved] of Object.entries(approvals)) {
+    const call = open.get(id);
+    if (call) call.approval = { approved: approved === true };
+    else if (!known.has(id)) {
+      throw new Refusal(
+        "bad_request",
+        `No call in the history has the id ${JSON.stringify(id.slice(0, 100))}. Add the last ` +
+          "answer's `messages` to the history, and send that with `approvals`.",
+      );
+    }
+  }
+}
+
+export async function readChatRequest(
+  request: Request,
+  { caller, runtime: { settings } }: RequestContext,
+): Promise<ChatRequest> {
+  const body = await readJsonObject(request, settings);
+  const { fields, isUi, entries, continues } = readHistory(body, settings.maxIdLength);
+  if ((fields.messages === undefined) === (fields.message === undefined)) {
+    throw new Refusal("bad_request", "Send either `messages` or `message`.");
+  }
+  if (caller.userId !== null && entries.some(({ role }) => role === "system")) {
+    throw new Refusal("forbidden", "Only a backend may send system or developer messages.");
+  }
+  if (!lastUserEntry(entries)) throw new Refusal("bad_request", "The history has no user message.");
+  applyApprovals(entries, fields.approvals ?? {});
+  const { "Idempotency-Key": idempotencyKey } = parseFields(
+    z.object({ "Idempotency-Key": identifier(settings.maxIdLength).optional() }),
+    { "Idempotency-Key": request.headers.get("idempotency-key") ?? undefined },
+  );
+  return {
+    entries,
+    servers: fields.servers ?? undefined,
+    conversationId: fields.conversation_id ?? fields.id,
+    idempotencyKey,
+    stream: fields.stream ?? (isUi || fields.trigger !== undefined),
+    continues,
+  };
+}

@@ -1,0 +1,82 @@
+/** The catalog under names that a model's API accepts, and the way back. */
+
+import { Refusal } from "../http/refusal.ts";
+import { stateFingerprint } from "../loop/fingerprint.ts";
+import type { ModelTool } from "../model/mod.ts";
+import type { CatalogTool } from "../tools/mod.ts";
+import { toParameters } from "./parameters.ts";
+
+const MOST_TOOLS = 128;
+const LONGEST_NAME = 64;
+const LONGEST_DESCRIPTION = 4_000;
+const HASH_DIGITS = 8;
+/** Without two underscores in a row or one at the end, so that the separator is the first pair. */
+const PLAIN_SERVER = /^(?!.*__)[A-Za-z][\w-]*(?<!_)$/;
+
+/**
+ * Depends on nothing but the two names. If it depended on the other tools, an approval could reach
+ * a namesake on another server once the first had gone down.
+ */
+export async function modelToolName(server: string, tool: string): Promise<string> {
+  const plain = `${server}__${tool}`;
+  if (plain.length <= LONGEST_NAME && PLAIN_SERVER.test(server) && /^[\w-]+$/.test(tool)) {
+    return plain;
+  }
+  const clean = (name: string): string => name.replace(/[^\w-]/g, "_");
+  const hash = (await stateFingerprint([server, tool])).slice(0, HASH_DIGITS);
+  const head = `_${clean(server).slice(0, 12)}_${hash}__`;
+  return head + clean(tool).slice(head.length - LONGEST_NAME);
+}
+
+export interface NamedTool {
+  name: string;
+  tool: CatalogTool;
+}
+
+const fold = (name: string): string => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+
+function refuseTooMany(tools: CatalogTool[]): never {
+  const counts = [...Map.groupBy(tools, ({ server }) => server)]
+    .map(([server, own]) => `${server}: ${own.length}`);
+  throw new Refusal(
+    "bad_request",
+    `A model takes at most ${MOST_TOOLS} tools, and these servers offer ${tools.length} ` +
+      `(${counts.join(", ")}). Name fewer in \`servers\`, or hide tools with a deny policy.`,
+  );
+}
+
+export class Toolbox {
+  readonly definitions: ModelTool[];
+
+  private constructor(private readonly byName: Map<string, NamedTool>) {
+    this.definitions = [...byName.values()].map(({ name, tool: { definition } }) => ({
+      name,
+      description: (definition.description ?? definition.title ?? "")
+        .slice(0, LONGEST_DESCRIPTION).toWellFormed(),
+      parameters: toParameters(definition.inputSchema),
+    }));
+  }
+
+  static async of(tools: CatalogTool[]): Promise<Toolbox> {
+    if (tools.length > MOST_TOOLS) refuseTooMany(tools);
+    const byName = new Map<string, NamedTool>();
+    for (const tool of tools) {
+      const name = await modelToolName(tool.server, tool.definition.name);
+      if (!byName.has(name)) byName.set(name, { name, tool });
+    }
+    return new Toolbox(byName);
+  }
+
+  get(name: string): NamedTool | undefined {
+    return this.byName.get(name);
+  }
+
+  /** Also takes the tool's own name, or another spelling, where only one tool fits. */
+  find(name: string): NamedTool | undefined {
+    const folded = fold(name.replace(/^functions\./, ""));
+    const fitting = [...this.byName.values()].filter((one) =>
+      fold(one.name) === folded || fold(one.tool.definition.name) === folded
+    );
+    return this.get(name) ?? (fitting.length === 1 && folded ? fitting[0] : undefined);
+  }
+}

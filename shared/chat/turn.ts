@@ -1,0 +1,133 @@
+/** One turn: ask the model, run its calls, and ask again, until it answers in words or must. */
+
+import { toRefusal } from "../http/handler.ts";
+import { type Model, type ModelResult, wireMessage } from "../model/mod.ts";
+import { type ChatAnswer, summarize } from "./answer.ts";
+import { Calls, type CallSetting } from "./calls.ts";
+import { openCalls, type Step, toModelMessages } from "./history.ts";
+import { systemPrompt } from "./prompt.ts";
+
+export interface TurnSetting extends Omit<CallSetting, "usage"> {
+  model: Model;
+  unavailable: ChatAnswer["unavailable"];
+}
+
+type Ending = Pick<ChatAnswer, "finish_reason"> & { failure?: { code: string; error: string } };
+
+const NO_WORDS = "I reached the limit of tool calls for this turn before I could finish.";
+
+function ask(
+  setting: TurnSetting & CallSetting,
+  isSpent: boolean,
+  step: Step,
+): Promise<ModelResult> {
+  const { context: { runtime, deadline, signal }, request: { entries }, listener } = setting;
+  const content = systemPrompt({
+    role: runtime.settings.systemPrompt,
+    entries,
+    unavailable: setting.unavailable.map(({ server }) => server),
+    now: runtime.clock.now(),
+    isSpent,
+  });
+  return setting.model.complete({
+    purpose: "chat",
+    messages: [{ role: "system", content }, ...toModelMessages(entries)],
+    // Withheld, not forbidden by `tool_choice`, which some servers ignore.
+    tools: isSpent ? undefined : setting.toolbox.definitions,
+    deadline,
+    signal,
+    usage: setting.usage,
+    onText: listener && ((delta) => {
+      step.content += delta;
+      listener({ type: "text", delta });
+    }),
+  });
+}
+
+/** Each round makes a call or ends the turn, and calls are limited, so this ends. */
+async function converse(setting: TurnSetting & CallSetting, calls: Calls): Promise<Ending> {
+  const { request: { entries }, listener } = setting;
+  await calls.resume();
+  while (calls.pending.length === 0) {
+    const { isSpent } = calls;
+    const step: Step = { role: "assistant", content: "", calls: [] };
+    listener?.({ type: "step" });
+    const result = await ask(setting, isSpent, step);
+    entries.push(step);
+    if (!result.ok) {
+      return { finish_reason: "error", failure: { code: "model_failed", error: result.error } };
+    }
+    step.content = result.text;
+    if (isSpent) {
+      if (result.text.trim() === "") {
+        step.content += NO_WORDS;
+        listener?.({ type: "text", delta: NO_WORDS });
+      }
+      return { finish_reason: "limit" };
+    }
+    await calls.run(result.toolCalls, step.calls, result.finishReason === "length");
+    if (result.finishReason === "length") return { finish_reason: "length" };
+    if (step.calls.length === 0) return { finish_reason: "stop" };
+  }
+  return { finish_reason: "approval_required" };
+}
+
+function resultMessages(calls: Step["calls"]): ChatAnswer["messages"] {
+  return calls.flatMap(({ id, result }) =>
+    result === undefined ? [] : [wireMessage({ role: "tool", toolCallId: id, content: result })]
+  );
+}
+
+/** Adds to `request.entries`. Whatever goes wrong, the answer holds all that was done. */
+export async function runTurn(setting: TurnSetting): Promise<ChatAnswer> {
+  const { context: { runtime, caller }, request: { entries, conversationId } } = setting;
+  const started = runtime.clock.now();
+  const resumed = openCalls(entries);
+  const known = entries.length;
+  const usage = { modelCalls: 0, inputTokens: 0, outputTokens: 0 };
+  const calls = new Calls({ ...setting, usage });
+
+  const { finish_reason, failure } = await converse({ ...setting, usage }, calls).catch(
+    (error): Ending => {
+      const { code, message } = toRefusal(runtime, error);
+      return { finish_reason: "error", failure: { code, error: message } };
+    },
+  );
+  const steps = entries.slice(known).filter((entry) => entry.role === "assistant");
+  const answer: ChatAnswer = {
+    success: !failure,
+    code: failure?.code ?? null,
+    error: failure?.error ?? null,
+    message: { role: "assistant", content: steps.at(-1)?.content ?? "" },
+    messages: [
+      ...resultMessages(resumed),
+      ...steps.filter((step) => !failure || step.content || step.calls.length > 0).flatMap((
+        { content, calls },
+      ) => [
+        wireMessage({ role: "assistant", content, toolCalls: calls }),
+        ...resultMessages(calls),
+      ]),
+    ],
+    tool_calls: calls.answers,
+    pending: calls.pending,
+    unavailable: setting.unavailable,
+    summary: summarize(calls.answers),
+    usage: {
+      model_calls: usage.modelCalls,
+      input_tokens: usage.inputTokens,
+      output_tokens: usage.outputTokens,
+    },
+    finish_reason,
+  };
+  runtime.log(failure ? "warn" : "info", "chat_turn", {
+    user_id: caller.userId,
+    conversation_id: conversationId,
+    finish_reason,
+    error: failure?.error,
+    summary: answer.summary,
+    usage: answer.usage,
+    run_ids: answer.tool_calls.flatMap((call) => call.run_id ?? []),
+    duration_ms: runtime.clock.now() - started,
+  });
+  return answer;
+}

@@ -1,0 +1,51 @@
+/** What chat reads and writes beyond its runs. */
+
+import type { Caller } from "../http/authenticate.ts";
+import { callFunction, type Store } from "./client.ts";
+
+export interface WriteQuery {
+  conversationId: string | undefined;
+  server: string;
+  tool: string;
+  /** Shared by the idempotency keys of one turn's writes to this tool. */
+  keyPrefix: string;
+  /** This tool's runs that the history names. */
+  knownRuns: string[];
+}
+
+export interface WriteRecord {
+  /** `answer` is JSON text, or null while the run has not closed. */
+  writes: { key: string; answer: string | null }[];
+  /** Runs that are under way, or whose outcome is unknown. */
+  unsettled: { run_id: string; running: boolean }[];
+}
+
+/** A key in the range that `readWrites` searches. */
+export function writeKey(keyPrefix: string, hexDigits: string): string {
+  return `${keyPrefix}1${hexDigits}`;
+}
+
+export function readWrites(store: Store, caller: Caller, query: WriteQuery): Promise<WriteRecord> {
+  return callFunction<WriteRecord>(store, "retry_chat_writes", {
+    caller_id: caller.userId ?? undefined,
+    conversation: query.conversationId,
+    server_name: query.server,
+    tool_name: query.tool,
+    key_prefix: query.keyPrefix,
+    known_runs: JSON.stringify(query.knownRuns),
+  });
+}
+
+/** Closes the caller's open escalations of these runs, but never an unknown outcome. */
+export async function supersede(
+  store: Store,
+  caller: Caller,
+  runIds: string[],
+  note: string,
+): Promise<void> {
+  await callFunction(store, "retry_supersede", {
+    caller_id: caller.userId ?? undefined,
+    runs: JSON.stringify(runIds),
+    note_text: note,
+  });
+}
