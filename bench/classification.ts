@@ -5,6 +5,7 @@
 
 import process from "node:process";
 import { createClassificationHandler } from "../shared/classification/handler.ts";
+import { PART_LIMITS } from "../shared/classification/size.ts";
 import { createRuntime } from "../shared/runtime/runtime.ts";
 
 const CPU_LIMIT_MS = 2_000;
@@ -59,49 +60,71 @@ const document = (pages: number): object => ({
   traps: [trap("requisition")],
 });
 
-const SHAPES: Record<string, (size: number) => object> = {
-  "pages of 2,000 characters": document,
-  "bare segments, two fixes each": (size) => ({
-    classification: {
-      segments: times(size, (i) => segment(i + 1, i + 1, [entry(2)], { segment_page_count: 0 })),
-    },
-    document: { total_pages: size },
-  }),
-  "short pages, one snippet each": (size) => ({
-    classification: {
-      segments: [segment(1, size, [
-        entry(2, { top_evidence: times(size, (i) => ({ page: i + 1, snippet: "éb" })) }),
-      ])],
-    },
-    document: { total_pages: size, pages: times(size, (i) => ({ page_num: i + 1, text: "é-b" })) },
-    traps: [trap("x")],
-  }),
-  "types in one segment": (size) => ({
-    classification: {
-      segments: [segment(1, 1e15, times(size, (i) => entry(1, { document_type: word(i) })))],
-    },
-    document: { total_pages: 1e15 },
-  }),
-  "true snippets on one page": (size) =>
-    onePage(prose(size * 4), times(size, (i) => prose(4, i * 4))),
-  "invented snippets on one page": (size) =>
-    onePage(prose(size * 4), times(size, (i) => `${prose(4, i * 4)}!`)),
-  "near misses on a page of one letter": (size) =>
-    onePage("a".repeat(size * 1_000), times(size, (i) => `${"a".repeat(900)}b${i}`)),
-  "traps on one page": (size) =>
-    onePage(prose(size * 8), [], times(size, (i) => trap(`${word(i)} x`))),
-  "symbols on one page": (size) => onePage(`é${"+ -".repeat(size)}`, ["absent"]),
-  "combining marks on one page": (size) => onePage("\u0301\u0316".repeat(size), ["absent"]),
+interface Shape {
+  /** The limit on the parts that `size` counts, where there is one. */
+  limit?: keyof typeof PART_LIMITS;
+  make(size: number): object;
+}
+
+const SHAPES: Record<string, Shape> = {
+  "pages of 2,000 characters": { make: document },
+  "segments with two fixes, two types, a snippet": {
+    limit: "segments",
+    make: (size) => ({
+      classification: {
+        segments: times(size, (i) => {
+          const top_evidence = [{ page: i + 1, snippet: "éb" }];
+          const entries = [entry(2, { top_evidence }), entry(1)];
+          return segment(i + 1, i + 1, entries, { segment_page_count: 0 });
+        }),
+      },
+      document: {
+        total_pages: size,
+        pages: times(size, (i) => ({ page_num: i + 1, text: "é-b" })),
+      },
+      traps: [trap("x")],
+    }),
+  },
+  "types in a segment of 10^15 pages": {
+    limit: "composition entries",
+    make: (size) => ({
+      classification: {
+        segments: [segment(1, 1e15, times(size, (i) => entry(1, { document_type: word(i) })))],
+      },
+      document: { total_pages: 1e15 },
+    }),
+  },
+  "true snippets on one page": {
+    limit: "snippets",
+    make: (size) => onePage(prose(size * 12), times(size, (i) => prose(12, i * 12))),
+  },
+  "invented snippets on one hyphenated page": {
+    limit: "snippets",
+    make: (size) => onePage(`a-b ${prose(size * 12)}`, times(size, (i) => `${prose(12, i * 12)}!`)),
+  },
+  "near misses on a page of one letter": {
+    limit: "snippets",
+    make: (size) =>
+      onePage("a".repeat(size * 1_000), times(size, (i) => `${"a".repeat(900)}b${i}`)),
+  },
+  "traps on one page": {
+    limit: "traps",
+    make: (size) => onePage(prose(size * 18), [], times(size, (i) => trap(`${word(i)} x`))),
+  },
+  "symbols on one page": { make: (size) => onePage(`é${"+ -".repeat(size)}`, ["absent"]) },
+  "combining marks on one page": {
+    make: (size) => onePage("\u0301\u0316".repeat(size), ["absent"]),
+  },
 };
 
-/** A request of the shape that comes within a few percent of the body limit. */
-function largest(shape: (size: number) => object): { size: number; body: string } {
-  const target = runtime.settings.maxBodyBytes * 0.99;
+/** The size at which a shape reaches its limit, or comes within a few percent of the body's. */
+function largest({ limit, make }: Shape): { size: number; body: string } {
+  const most = limit ? PART_LIMITS[limit].most : Infinity;
   for (let size = 1_000;;) {
-    const body = JSON.stringify(shape(size));
-    const fill = new Blob([body]).size / target;
-    if (fill > 0.97 && fill <= 1) return { size, body };
-    size = Math.floor(size / fill * 0.995);
+    const body = JSON.stringify(make(size));
+    const fill = new Blob([body]).size / runtime.settings.maxBodyBytes;
+    if (fill <= 1 && (fill > 0.97 || size === most)) return { size, body };
+    size = Math.min(Math.floor(size / fill * 0.99), most);
   }
 }
 
@@ -121,12 +144,12 @@ async function cpuOf(body: string): Promise<number> {
 }
 
 export async function benchClassification(): Promise<void> {
-  console.log(`Classifications: CPU at the body limit and at a tenth of it, median of ${REPEATS}`);
+  console.log(`Classifications: CPU at the limit and at a tenth of it, median of ${REPEATS}`);
   const rows = [];
   for (const [name, shape] of Object.entries(SHAPES)) {
     const { size, body } = largest(shape);
     const full = await cpuOf(body);
-    const tenth = await cpuOf(JSON.stringify(shape(Math.round(size / 10))));
+    const tenth = await cpuOf(JSON.stringify(shape.make(Math.round(size / 10))));
     rows.push({
       shape: name,
       count: size,

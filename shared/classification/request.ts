@@ -8,7 +8,7 @@ import { wordForm } from "./text.ts";
 export const PRESENCE_LEVELS = ["PRIMARY", "EMBEDDED_RAW", "MENTION_ONLY", "NO_EVIDENCE"] as const;
 export type PresenceLevel = typeof PRESENCE_LEVELS[number];
 
-/** Like `z.array`, but stops at the first bad item: a million faults would exhaust the memory. */
+/** Like `z.array`, but stops at the first bad item: one fault is told, not thousands. */
 function listOf<Item extends z.ZodType>(item: Item) {
   const { $schema: _, ...items } = z.toJSONSchema(item, { io: "input" });
   return z.array(z.unknown()).transform((values, context) => {

@@ -4,6 +4,9 @@
  */
 
 const ROOT = 0;
+/** For so little, the engine's own search is quicker. It is linear only for short phrases. */
+const FEW = 8;
+const SHORT = 250;
 
 /** Nodes are numbered breadth first, so each node's children are adjacent and sorted. */
 class Trie {
@@ -68,7 +71,13 @@ export function findPhrases(
   const found = new Map<string, number>();
   const longest = texts.reduce((length, text) => Math.max(length, text.length), 0);
   const sorted = [...new Set(phrases)].filter((phrase) => phrase.length <= longest).sort();
-  if (sorted.length === 0) return found;
+  if (sorted.length <= FEW && sorted.every((phrase) => phrase.length <= SHORT)) {
+    for (const phrase of sorted) {
+      const index = texts.findIndex((text) => text.includes(phrase));
+      if (index >= 0) found.set(phrase, index);
+    }
+    return found;
+  }
 
   const trie = new Trie(sorted);
   /** For each node, one more than the index of the first text that reached it. */

@@ -33,12 +33,19 @@ export class Source {
     const verdicts = this.#quoted.get(page) ?? new Map<string, boolean>();
     this.#quoted.set(page, verdicts);
     let sought = [...new Set(snippets)].filter((snippet) => !verdicts.has(snippet));
+    let searched = "";
     for (const form of [quoteForm, unhyphenatedForm]) {
       if (sought.length === 0) break;
+      const text = form(this.pages.get(page) ?? "");
       const phrases = sought.map(form);
-      const found = findPhrases(phrases.filter(Boolean), [form(this.pages.get(page) ?? "")]);
+      // Where neither the page nor a snippet has a second form, the first verdict stands.
+      const fresh = text === searched
+        ? phrases.filter((phrase, index) => phrase !== quoteForm(sought[index]))
+        : phrases;
+      const found = findPhrases(fresh.filter(Boolean), [text]);
       sought.forEach((snippet, index) => verdicts.set(snippet, found.has(phrases[index])));
       sought = sought.filter((snippet) => !verdicts.get(snippet));
+      searched = text;
     }
     return verdicts;
   }

@@ -1,5 +1,7 @@
 /** Forms of text that stay the same whatever a PDF extractor did to it. */
 
+import { respace, type Spacing } from "./characters.ts";
+
 /** Soft hyphens, zero-width marks, and the control characters that are not spacing. */
 const INVISIBLE = /\p{Default_Ignorable_Code_Point}|[^\P{Cc}\s\u0085]/gu;
 /** Sorting a run of combining marks takes quadratic time, so runs are broken as UAX #15 advises. */
@@ -17,6 +19,7 @@ const LOOKALIKES: [RegExp, string][] = [
   [/\u03C2/g, "\u03C3"],
   [/i\u0307/g, "i"],
 ];
+const ANY_LOOKALIKE = new RegExp(LOOKALIKES.map(([from]) => from.source).join("|"));
 
 /** One case, one Unicode form, no ligatures, and plain quotes and dashes. Accents stay. */
 function fold(text: string): string {
@@ -27,17 +30,19 @@ function fold(text: string): string {
     .replace(LONG_MARK_RUN, "$&\u034F")
     .replace(NORMALIZABLE, (part) => part.normalize("NFKC"))
     .toLowerCase().toUpperCase().toLowerCase();
+  if (!ANY_LOOKALIKE.test(folded)) return folded;
   return LOOKALIKES.reduce((plain, [from, to]) => plain.replace(from, to), folded);
 }
 
 /** Spacing goes, except between digits: "1 5" in a table is not fifteen. */
-function withoutSpacing(folded: string): string {
-  return folded.replace(/\s{2,}|[^\S ]/g, " ").replace(/ (?!\d)|(?<!\d) /g, "");
-}
+const QUOTE_SPACING: Spacing = {
+  isGap: (current) => current === "space",
+  separates: (previous, current, hadGap) => hadGap && previous === "digit" && current === "digit",
+};
 
 /** The form in which a snippet is looked for on its page. */
 export function quoteForm(text: string): string {
-  return withoutSpacing(fold(text));
+  return respace(fold(text), QUOTE_SPACING);
 }
 
 /**
@@ -45,7 +50,8 @@ export function quoteForm(text: string): string {
  * there, so every hyphen inside a word goes. The minus of "ER- PR+" or of "-5" stays.
  */
 export function unhyphenatedForm(text: string): string {
-  return withoutSpacing(fold(text).replace(/-(?<=\p{L}-)(?:[ \t]*[\r\n]\s*)?(?=\p{L})/gu, ""));
+  const joined = fold(text).replace(/-(?<=\p{L}-)(?:[ \t]*[\r\n]\s*)?(?=\p{L})/gu, "");
+  return respace(joined, QUOTE_SPACING);
 }
 
 /** A model often marks where it cut its quotation. */
@@ -53,13 +59,14 @@ export function withoutEllipses(snippet: string): string {
   return snippet.trim().replace(/^(?:\.{3}|…)|(?:\.{3}|…)$/g, "").trim();
 }
 
-/** Symbols, and the characters of scripts that are written without spaces, each count as a word. */
-const WORD_BY_ITSELF = /[\p{S}\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/gu;
+const WORD_SPACING: Spacing = {
+  isGap: (current) => current === "space" || current === "punctuation",
+  separates: (previous, current, hadGap) => hadGap || previous === "symbol" || current === "symbol",
+};
 
 /** Words with one space around each, so that a search for a phrase finds whole words only. */
 export function wordForm(text: string): string {
-  return ` ${fold(text)} `.replace(WORD_BY_ITSELF, " $& ").replace(/[\p{P}\s]/gu, " ")
-    .replace(/ {2,}/g, " ");
+  return ` ${respace(fold(text), WORD_SPACING)} `;
 }
 
 /** A page's word forms: as it stands, and with words that a line's end split joined again. */

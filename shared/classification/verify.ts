@@ -8,6 +8,7 @@ import { Run, type RunContext } from "../runs/run.ts";
 import { type ClassificationAnswer, conclude, failureOf } from "./answer.ts";
 import type { FixRegistry } from "./fixes.ts";
 import { classificationRequestSchema, classificationSchema, documentSchema } from "./request.ts";
+import { refuseTooManyParts } from "./size.ts";
 import { classificationSubject } from "./subject.ts";
 
 const DEFAULT_RETRIES = 2;
@@ -18,6 +19,7 @@ export async function verifyClassification(
   body: JsonObject,
   options: { registry?: FixRegistry; earlierFixes?: Fix[] } = {},
 ): Promise<ClassificationAnswer> {
+  refuseTooManyParts(body);
   const request = parseFields(classificationRequestSchema, body);
   const classification = body.classification as JsonObject;
   // Nothing here waits or has an effect, so a run that has begun is always worth finishing.
@@ -46,6 +48,7 @@ export function resumeClassification(
   input: Json | undefined,
 ): Promise<ClassificationAnswer> {
   const { field, schema } = REPLACEMENTS[action];
+  refuseTooManyParts({ [field]: input ?? null });
   // Read here first, so that a fault's path starts at the field that the person sent.
   parseFields(z.object({ input: schema }), { input });
   const body = { ...stored.request as JsonObject, [field]: input as Json };

@@ -69,7 +69,10 @@ function keepsPositions(given: Json[], shown: Json[]): boolean {
 function restoreItems(given: Json[], logged: Logged | undefined): Json[] {
   const { original, shown } = logged ?? {};
   if (!Array.isArray(original) || !Array.isArray(shown) || !keepsPositions(given, shown)) {
-    return given.map((item, index) => restoreAt(index, item, undefined));
+    const originals = Array.isArray(original) ? original : [];
+    return given.map((item, index) =>
+      jsonEqual(originals[index], item) ? item : restoreAt(index, item, undefined)
+    );
   }
   const isCut = shown.at(-1) === `… [${original.length} items]`;
   return given.flatMap((item, index) => {

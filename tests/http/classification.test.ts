@@ -197,6 +197,16 @@ Deno.test("verify-classification", async (t) => {
     },
   );
 
+  await t.step("more parts than a worker could check are refused with the limit", async () => {
+    const request = minimal([0.5, 0.5]);
+    for (const index of [0, 1]) entryOf(request, 0, index).top_evidence = Array(10_001).fill({});
+    const { status, body } = await post(request);
+    assert.deepEqual([status, body.error], [
+      413,
+      "The request has 20002 snippets; the limit is 20000.",
+    ]);
+  });
+
   await t.step("a malformed request names its fault and opens no run", async () => {
     const runs = () => stack.sql("select count(*)::int from retry_runs");
     const before = await runs();
@@ -217,7 +227,7 @@ Deno.test("verify-classification", async (t) => {
       [bundle((r) => r.document.pages = [null]), "/document/pages/0"],
       [bundle((r) => r.traps = [null]), "/traps/0"],
       [
-        bundle((r) => r.classification.segments = Array(100_000).fill(0)),
+        bundle((r) => r.classification.segments = Array(10_000).fill(0)),
         "/classification/segments/0",
       ],
     ];

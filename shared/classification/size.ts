@@ -1,0 +1,37 @@
+/** A body within the size limit can still hold more parts than a worker has time or memory for. */
+
+import { Refusal } from "../http/refusal.ts";
+import { getOwn, isJsonObject, type Json, type JsonObject } from "../json/value.ts";
+
+const COMPOSITION = ["classification", "segments", "segment_composition"];
+
+export const PART_LIMITS = {
+  "segments": { most: 15_000, path: ["classification", "segments"] },
+  "composition entries": { most: 30_000, path: COMPOSITION },
+  "snippets": { most: 20_000, path: [...COMPOSITION, "top_evidence"] },
+  "mixture entries": { most: 5_000, path: ["classification", "document_mixture"] },
+  "vendor signals": { most: 5_000, path: ["classification", "vendor_signals"] },
+  "pages": { most: 20_000, path: ["document", "pages"] },
+  "document types": { most: 5_000, path: ["document_types"] },
+  "traps": { most: 20_000, path: ["traps"] },
+  "trap words": { most: 20_000, path: ["traps", "words"] },
+  "trap vendors": { most: 20_000, path: ["traps", "vendors"] },
+};
+
+/** The items of every list at `path`, through any lists on the way. */
+function count(value: Json | undefined, path: readonly string[], depth = 0): number {
+  if (!Array.isArray(value)) {
+    const goesOn = depth < path.length && isJsonObject(value);
+    return goesOn ? count(getOwn(value, path[depth]), path, depth + 1) : 0;
+  }
+  if (depth === path.length) return value.length;
+  return value.reduce((total: number, item) => total + count(item, path, depth), 0);
+}
+
+export function refuseTooManyParts(body: JsonObject): void {
+  for (const [name, { most, path }] of Object.entries(PART_LIMITS)) {
+    const given = count(body, path);
+    if (given <= most) continue;
+    throw new Refusal("too_large", `The request has ${given} ${name}; the limit is ${most}.`);
+  }
+}

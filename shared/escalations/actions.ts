@@ -1,0 +1,77 @@
+/** What each action runs, for each subject. A subject is loaded when it is first resumed. */
+
+import { getOwn, isJsonObject, type Json } from "../json/value.ts";
+import type { RunAnswer } from "../runs/answer.ts";
+import type { RunContext } from "../runs/run.ts";
+import type { Runtime } from "../runtime/runtime.ts";
+import type { Payload } from "../store/escalations.ts";
+import type { RunKind } from "../store/rows.ts";
+import type { Action } from "../store/runs.ts";
+import type { InternalTool, ToolService } from "../tools/mod.ts";
+
+export interface Resumption {
+  /** Refuses a bad `input` before it opens the child run, which is what claims the escalation. */
+  resume(context: RunContext, stored: Payload, input: Json | undefined): Promise<RunAnswer>;
+  /** The stored values that the log shows and `input` may be an edit of, the latest first. */
+  logged?(stored: Payload): (Json | undefined)[];
+}
+
+/** An action without an entry closes the escalation and runs nothing. */
+export type Resumptions = Record<RunKind, Partial<Record<Action, Resumption>>>;
+
+export const TAKES_INPUT: readonly Action[] = ["manual_fix", "correct_source"];
+
+const field = (value: Json | undefined, key: string): Json | undefined =>
+  isJsonObject(value) ? getOwn(value, key) : undefined;
+
+const classification =
+  (action: "manual_fix" | "correct_source"): Resumption["resume"] =>
+  async (context, stored, input) =>
+    (await import("../classification/verify.ts"))
+      .resumeClassification(context, stored, action, input);
+
+const template =
+  (action: "manual_fix" | "correct_source" | "skip_problematic"): Resumption["resume"] =>
+  async (context, stored, input) =>
+    (await import("../templates/resume.ts")).resumeTemplate(context, stored, action, input);
+
+export function createResumptions(
+  runtime: Runtime,
+  internalTools: readonly InternalTool[],
+): Resumptions {
+  let tools: Promise<ToolService> | undefined;
+  const tool =
+    (action: "manual_fix" | "resend"): Resumption["resume"] => async (context, stored, input) => {
+      tools ??= import("../tools/mod.ts")
+        .then(({ ToolService }) => new ToolService(runtime, internalTools));
+      return (await tools).resume(context, stored, action, input);
+    };
+
+  return {
+    tool_call: {
+      manual_fix: {
+        resume: tool("manual_fix"),
+        logged: ({ request, state }) => [field(state, "arguments"), field(request, "arguments")],
+      },
+      resend: { resume: tool("resend") },
+    },
+    classification: {
+      manual_fix: {
+        resume: classification("manual_fix"),
+        logged: ({ request, state }) => [state, field(request, "classification")],
+      },
+      correct_source: { resume: classification("correct_source") },
+    },
+    template: {
+      manual_fix: {
+        resume: template("manual_fix"),
+        logged: ({ request, state }) => [state, field(request, "template")],
+      },
+      correct_source: {
+        resume: template("correct_source"),
+        logged: ({ request }) => [field(request, "sample_data")],
+      },
+      skip_problematic: { resume: template("skip_problematic") },
+    },
+  };
+}
