@@ -1,6 +1,6 @@
 /**
  * Registers servers in `mcp_servers`. An address or a header may hold a credential, so a row has
- * only `${MCP_START_*}` names, whose values go to the functions as secrets. That prefix also
+ * `${MCP_START_*}` names for them, whose values go to the functions as secrets. That prefix also
  * tells these rows from an operator's own.
  */
 
@@ -15,6 +15,21 @@ export interface Registration {
   secrets: Record<string, string>;
 }
 
+const CREDENTIAL_NAME = /auth|key|token|secret|pass|cred|cookie|session|sig|access|\bpat\b/i;
+const WORD_OR_DATE = /^(?:[A-Za-z][a-z]{0,15}|\d{0,4})$/;
+
+/**
+ * Secrets are masked in a tool's results, so a plain setting such as `X-MCP-Toolsets: issues`
+ * must not become one. In doubt, a header is a credential.
+ */
+function isSetting(name: string, value: string): boolean {
+  if (value.trim() === "") return true;
+  const parts = value.split(/[\s,/._-]/);
+  const isNumeric = /\d/.test(value) && value.length > "2026-01-31".length;
+  return !CREDENTIAL_NAME.test(name) && !isNumeric &&
+    parts.every((part) => WORD_OR_DATE.test(part));
+}
+
 export function toRegistration(endpoints: Map<string, Endpoint>): Registration {
   const secrets: Record<string, string> = {};
   const rows = [...endpoints].map(([name, { url, headers }]) => {
@@ -24,9 +39,10 @@ export function toRegistration(endpoints: Map<string, Endpoint>): Registration {
       secrets[key] = value;
       return `\${${key}}`;
     };
-    // A blank secret counts as unset, and a blank header has nothing to hide.
     const hidden = Object.entries(headers)
-      .map(([header, value]) => [header, value.trim() && hide(`header ${header}`, value)]);
+      .map((
+        [header, value],
+      ) => [header, isSetting(header, value) ? value : hide(`header ${header}`, value)]);
     return { name, url: hide("url", url), headers: Object.fromEntries(hidden) };
   });
   return { rows, secrets };

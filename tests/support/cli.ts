@@ -59,14 +59,18 @@ export function launch([command, ...args]: string[], { cwd, env }: LaunchOptions
   const output = { stdout: "", stderr: "" };
   child.stdout.setEncoding("utf8").on("data", (text) => output.stdout += text);
   child.stderr.setEncoding("utf8").on("data", (text) => output.stderr += text);
+  let exited = false;
   let closed = false;
+  child.on("exit", () => exited = true);
   const ended = new Promise<{ code: number | null } & typeof output>((resolve, reject) => {
     child.on("error", reject).on("close", (code) => {
       closed = true;
       resolve({ code, ...output });
     });
   });
-  const stop = (signal: NodeJS.Signals = "SIGTERM") => (closed || child.kill(signal), ended);
+  const stop = (
+    signal: Deno.Signal = "SIGTERM",
+  ) => (exited || Deno.kill(Number(child.pid), signal), ended);
   const printed = (pattern: RegExp, stream: keyof typeof output = "stdout") =>
     until(() => {
       const match = pattern.exec(output[stream]);

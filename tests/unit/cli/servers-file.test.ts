@@ -43,6 +43,7 @@ Deno.test("a file that cannot be read has its fault named", () => {
       [FILES, /needs an "mcpServers" or "servers" object/],
       ['{"mcpServers": []}', /needs an "mcpServers"/],
       [Buffer.from(PLAIN, "latin1"), /Save it as UTF-8/],
+      ["```json\n{}\n```", /Markdown fence/],
       ["[".repeat(100_000), /nested too deeply/],
     ]
   ) assert.throws(() => parse(content), cause);
