@@ -357,7 +357,7 @@ export type Database = {
           "created_at": string;
           "enabled": boolean;
           "from_path": string;
-          "from_value": Json | null;
+          "from_value": string | null;
           "hits": number;
           "id": string;
           "retired_at": string | null;
@@ -365,7 +365,7 @@ export type Database = {
           "server": string | null;
           "source": string;
           "to_path": string | null;
-          "to_value": Json | null;
+          "to_value": string | null;
           "tool_pattern": string;
           "user_id": string | null;
         };
@@ -374,7 +374,7 @@ export type Database = {
           "created_at"?: string;
           "enabled"?: boolean;
           "from_path": string;
-          "from_value"?: Json | null;
+          "from_value"?: string | null;
           "hits"?: number;
           "id"?: string;
           "retired_at"?: string | null;
@@ -382,7 +382,7 @@ export type Database = {
           "server"?: string | null;
           "source"?: string;
           "to_path"?: string | null;
-          "to_value"?: Json | null;
+          "to_value"?: string | null;
           "tool_pattern": string;
           "user_id"?: string | null;
         };
@@ -390,7 +390,7 @@ export type Database = {
           "created_at"?: string;
           "enabled"?: boolean;
           "from_path"?: string;
-          "from_value"?: Json | null;
+          "from_value"?: string | null;
           "hits"?: number;
           "id"?: string;
           "retired_at"?: string | null;
@@ -398,7 +398,7 @@ export type Database = {
           "server"?: string | null;
           "source"?: string;
           "to_path"?: string | null;
-          "to_value"?: Json | null;
+          "to_value"?: string | null;
           "tool_pattern"?: string;
           "user_id"?: string | null;
         };
