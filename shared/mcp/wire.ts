@@ -79,9 +79,11 @@ export class Wire {
     if (isGet && !this.onSharedStreamEnd && !headers.has("last-event-id")) {
       return new Response(null, { status: 405 });
     }
-    const watch = typeof init.body === "string"
-      ? this.watches.get(JSON.parse(init.body).id)
-      : undefined;
+    const message = typeof init.body === "string" ? JSON.parse(init.body) : {};
+    const watch = "method" in message ? this.watches.get(message.id) : undefined;
+    // Deno's fetch silently sends a request again when a kept-alive connection drops, even though
+    // the tool may have run. It cannot replay a Blob, which still goes out with a Content-Length.
+    const body = message.method === "tools/call" ? new Blob([init.body as string]) : init.body;
     const fail = (evidence: Evidence): void => {
       if (watch) watch.fail(evidence);
       else this.lastFault = evidence;
@@ -89,13 +91,13 @@ export class Wire {
     this.lastFault = undefined;
 
     try {
-      const response = await this.baseFetch(url, init);
+      const response = await this.baseFetch(url, { ...init, body });
       const { status } = response;
-      const asEvidence = (body: string): Evidence => ({
+      const asEvidence = (text: string): Evidence => ({
         type: "http",
         status,
         headers: Object.fromEntries(response.headers),
-        body: body.slice(0, LONGEST_ERROR_BODY),
+        body: text.slice(0, LONGEST_ERROR_BODY),
         hadSession: headers.has("mcp-session-id") || (!isGet && Boolean(this.onSharedStreamEnd)),
       });
       const contentType = response.headers.get("content-type")?.toLowerCase() ?? "";

@@ -1,7 +1,6 @@
 /** The configuration that a tool call is judged by, as the SQL functions return it. */
 
 import type { Caller } from "../http/authenticate.ts";
-import type { Json } from "../json/value.ts";
 import { callFunction, type Store } from "./client.ts";
 import { type Refused, throwIfRefused } from "./refusals.ts";
 
@@ -31,8 +30,8 @@ export interface RuleRecord {
   tool_pattern: string;
   from_path: string;
   to_path: string | null;
-  from_value: Json | null;
-  to_value: Json | null;
+  from_value: string | null;
+  to_value: string | null;
   schema_fingerprint: string | null;
 }
 

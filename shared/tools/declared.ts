@@ -41,3 +41,9 @@ export function declaredKeys(schema: Json | undefined, pointer: string): string[
 export function declaredChoices(schema: Json | undefined, pointer: string): Json[] {
   return nodesAt(schema, pointer).flatMap((node) => node.choices ?? []);
 }
+
+/** False for a key that the schema omits while it lists that key's neighbours. */
+export function mayBeRead(schema: Json | undefined, pointer: string): boolean {
+  const parent = pointer.slice(0, pointer.lastIndexOf("/"));
+  return isDeclared(schema, pointer) || declaredKeys(schema, parent).length === 0;
+}

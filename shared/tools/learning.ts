@@ -4,7 +4,7 @@ import { toSegments } from "../json/pointer.ts";
 import { jsonEqual, type JsonObject } from "../json/value.ts";
 import type { Lessons } from "../store/runs.ts";
 import { type Change, changesBetween } from "./changes.ts";
-import { declaredChoices, isDeclared } from "./declared.ts";
+import { declaredChoices, isDeclared, mayBeRead } from "./declared.ts";
 import { schemaFingerprint, type Target } from "./target.ts";
 
 type Lesson = Omit<Lessons["learned"][number], "tool_pattern" | "schema_fingerprint">;
@@ -20,7 +20,7 @@ function lessonOf(change: Change, { schema, policy }: Target): Lesson | null {
   if (!isIdentifierPath(change.path)) return null;
   if (change.kind === "move") {
     const { from, path, kept, certain, value } = change;
-    if (!certain || !isIdentifierPath(from)) return null;
+    if (!certain || !isIdentifierPath(from) || !mayBeRead(schema, path)) return null;
     // Below a declared map, a key is the user's data however much it looks like a name.
     const top = `/${toSegments(from)[0]}`;
     if (from !== top && isDeclared(schema, top) && !isDeclared(schema, from)) {
@@ -37,9 +37,12 @@ function lessonOf(change: Change, { schema, policy }: Target): Lesson | null {
   const choices = declaredChoices(schema, path);
   const isChoice = (candidate: typeof value): boolean =>
     choices.some((one) => jsonEqual(one, candidate));
-  const isMapping = typeof before === "string" && IDENTIFIER.test(before) && value !== null &&
+  const isMapping = typeof before === "string" && IDENTIFIER.test(before) &&
+    typeof value !== "object" &&
     !isChoice(before) && isChoice(value);
-  return isMapping ? { from_path: path, to_path: null, from_value: before, to_value: value } : null;
+  return isMapping
+    ? { from_path: path, to_path: null, from_value: before, to_value: String(value) }
+    : null;
 }
 
 export async function learnFrom(

@@ -41,13 +41,15 @@ function differsByPrefix(
   const bare = given.replace(NAMESPACE, "");
   const namespace = words(given.slice(0, given.length - bare.length));
   if (namespace.some((word) => QUALIFIERS.has(word) && !words(server).includes(word))) return false;
+  // In `comments.delete` the namespace is the object, and `delete` may delete something else.
+  const isClients = (word: string): boolean =>
+    CLIENT_WORDS.has(word) || words(server).includes(word);
+  if (words(bare).length < 2 && !tool.readOnly && !namespace.every(isClients)) return false;
   if (fold(bare) === fold(tool.name)) return true;
 
   const prefix = prefixOf(given, tool.name) ?? prefixOf(tool.name, bare);
   if (!prefix) return false;
-  if (prefix.every((word) => CLIENT_WORDS.has(word) || words(server).includes(word))) return true;
-  // `issues.create` and `users.create` are different tools, so the namespace counts here.
-  if (namespace.length > 0 && words(bare).length < 2) return false;
+  if (prefix.every(isClients)) return true;
   if (prefix.some((word) => QUALIFIERS.has(word))) return false;
   const isNamespaced = fold(tool.name.replace(NAMESPACE, "")) === fold(bare);
   const isBrand = all.filter(({ name }) => fold(name).startsWith(prefix.join(""))).length > 1;

@@ -50,8 +50,9 @@ create table public.retry_rules (
   tool_pattern text not null,
   from_path text not null,
   to_path text,
-  from_value jsonb,
-  to_value jsonb,
+  from_value text,
+  -- Converted to a number or a boolean where the schema wants one.
+  to_value text,
   source text not null default 'operator',
   -- Null serves everyone. The all-zero id serves backends, which have no id of their own.
   user_id uuid,

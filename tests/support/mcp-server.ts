@@ -55,6 +55,7 @@ export async function startMcpServer(
   /** The JSON-RPC method of every request. */
   const methods: string[] = [];
   const faults: Fault[] = [];
+  const refusals: Fault[] = [];
   const transports = new Map<string, WebStandardStreamableHTTPServerTransport>();
 
   function build(): Server {
@@ -125,7 +126,7 @@ export async function startMcpServer(
     const headers = new Headers(incoming.headers as Record<string, string>);
     const message = text ? JSON.parse(text) : {};
     methods.push(message.method ?? incoming.method);
-    let fault: Fault | undefined;
+    let fault = refusals.shift();
     if (message.method === "tools/call") {
       const send = {
         tool: message.params.name,
@@ -134,7 +135,7 @@ export async function startMcpServer(
         headers,
       };
       sends.push(send);
-      fault = faults.shift() ?? control.faultFor?.(send);
+      fault ??= faults.shift() ?? control.faultFor?.(send);
     }
     if (fault && !fault.afterEffect) return inflict(fault, message.id, response);
 
@@ -171,6 +172,8 @@ export async function startMcpServer(
     methods,
     /** The next sends meet these faults, one each. */
     failNext: (...next: Fault[]) => void faults.push(...next),
+    /** Likewise for the next requests of any kind, a handshake included. */
+    refuseNext: (...next: Fault[]) => void refusals.push(...next),
     /** Decides for each send that `failNext` does not. */
     faultFor: undefined as ((send: Send) => Fault | undefined) | undefined,
     loseSessions: () => transports.clear(),

@@ -7,7 +7,7 @@ import { isWithin } from "../../json/pointer.ts";
 import { isExactNumber, type Json, type JsonObject } from "../../json/value.ts";
 import type { Fix } from "../../loop/fix.ts";
 import { type Change, changesBetween, describeChange } from "../changes.ts";
-import { declaredKeys, isDeclared } from "../declared.ts";
+import { isDeclared, mayBeRead } from "../declared.ts";
 
 export interface Bounds {
   /** The paths that the failure names. */
@@ -36,13 +36,14 @@ function standsIn(context: string, value: Json): boolean {
   return false;
 }
 
+/** Leaves out first items, so that a lone value may move into a list. */
+const itemIndexes = (path: string): string => path.match(/\/[1-9]\d*(?=\/|$)/g)?.join("") ?? "";
+
 /** Why a change is not allowed; null if it is. */
 function objection(change: Change, bounds: Bounds): string | null {
   const { readOnly, schema, context, answering } = bounds;
   const isNamed = (path: string): boolean => bounds.named.some((named) => isWithin(path, named));
-  const parent = change.path.slice(0, change.path.lastIndexOf("/"));
-  const serverReadsIt = isDeclared(schema, change.path) ||
-    declaredKeys(schema, parent).length === 0;
+  const serverReadsIt = mayBeRead(schema, change.path);
   const mayFill = isNamed(change.path) || (answering && serverReadsIt);
   const unnamed = (path: string): string => `it changes ${path}, which the failure does not name`;
 
@@ -55,6 +56,9 @@ function objection(change: Change, bounds: Bounds): string | null {
       return unnamed(change.from);
     }
     if (readOnly) return null;
+    if (new Set([change.from, change.path].map(itemIndexes)).size > 1) {
+      return `it changes the place of ${change.from} in its list`;
+    }
     // A switch means what its key says, so moving `dry_run` is as bad as dropping it.
     if (typeof change.value === "boolean") return `it moves the switch ${change.from}`;
     return serverReadsIt || change.kept ? null : `it moves ${change.from} to an undeclared key`;

@@ -1,0 +1,59 @@
+import assert from "node:assert/strict";
+import { maskJson, maskText } from "../../../shared/json/mask.ts";
+import { nestsDeeperThan, parseJson } from "../../../shared/json/parse.ts";
+import { cloneJson, isExactNumber } from "../../../shared/json/value.ts";
+
+Deno.test("numbers that a double cannot hold keep their digits through a parse and a copy", () => {
+  for (
+    const literal of [
+      "9007199254740993",
+      "-1388204719355210000",
+      "0.12345678901234567890",
+      "1e400",
+      "1e-400",
+    ]
+  ) {
+    const text = `{"__proto__":[${literal}]}`;
+    assert.equal(JSON.stringify(cloneJson(parseJson(text))), text);
+    assert.ok(isExactNumber(parseJson(literal)), literal);
+  }
+});
+
+Deno.test("numbers that a double holds stay numbers", () => {
+  for (
+    const literal of ["9007199254740991", "0.30000000000000004", "1.50000000000000000", "1e300"]
+  ) {
+    assert.equal(parseJson(literal), Number(literal));
+  }
+});
+
+Deno.test("brackets inside strings are not nesting", () => {
+  assert.equal(nestsDeeperThan('[["\\"[[[["]]', 2), false);
+  assert.equal(nestsDeeperThan('[["\\\\",[]]]', 2), true);
+});
+
+Deno.test("secrets are masked by key and by shape, and their look-alikes are kept", () => {
+  const kept = {
+    max_tokens: 5,
+    nextPageToken: "abc",
+    author: "Ann",
+    has_password: true,
+    text: "Basic information",
+  };
+  assert.deepEqual(maskJson(kept), kept);
+  assert.deepEqual(maskJson({ accessToken: "a", deep: [{ "X-Api-Key": 1 }] }), {
+    accessToken: "[masked]",
+    deep: [{ "X-Api-Key": "[masked]" }],
+  });
+  for (
+    const text of [
+      "Bearer s3cr3t-value",
+      "sk-s3cr3t12345678",
+      "postgres://u:s3cr3t@h/db",
+      "?api_key=s3cr3t&a=1",
+      '{"password": "s3cr3t"}',
+    ]
+  ) {
+    assert.doesNotMatch(maskText(text), /s3cr3t/);
+  }
+});

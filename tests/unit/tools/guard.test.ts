@@ -1,0 +1,94 @@
+import assert from "node:assert/strict";
+import type { JsonObject } from "../../../shared/json/value.ts";
+import { learnFrom } from "../../../shared/tools/learning.ts";
+import { type Bounds, judge } from "../../../shared/tools/model-repair/guard.ts";
+import { findTarget } from "../../../shared/tools/target.ts";
+
+const text = { type: "string" };
+const schema = {
+  type: "object",
+  properties: {
+    to: text,
+    cc: text,
+    body: text,
+    tags: { type: "array", items: text },
+    force: { type: "boolean" },
+    level: { enum: ["low", "high"] },
+    owners: { type: "object", additionalProperties: text },
+  },
+};
+const write = (named: string[], more: Partial<Bounds> = {}): Bounds => ({
+  named,
+  readOnly: false,
+  schema,
+  context: "",
+  answering: false,
+  ...more,
+});
+const read = (named: string[]) => write(named, { readOnly: true });
+const allows = (before: JsonObject, after: JsonObject, bounds: Bounds) =>
+  judge(before, after, bounds).allowed;
+
+Deno.test("a write's value may move to a named path, whole", () => {
+  const judgement = judge({ labels: ["a", "b"] }, { tags: ["a", "b"] }, write(["/tags"]));
+  assert.deepEqual(judgement.allowed && judgement.fixes.map(({ path, lossy }) => [path, lossy]), [[
+    "/tags",
+    false,
+  ]]);
+  assert.ok(allows({ mail: { text: "hi" } }, { body: "hi" }, write(["/body"])));
+  assert.ok(allows({ copy_to: "a" }, { cc: "a" }, write(["/copy_to"])));
+});
+
+Deno.test("a move may not lose, reorder or reword a value, nor empty a key that the tool reads", () => {
+  assert.ok(!allows({ labels: ["a", "b"] }, { tags: ["a"] }, write(["/tags"])));
+  assert.ok(!allows({ labels: ["a", "b"] }, { tags: ["b", "a"] }, write(["/tags"])));
+  assert.ok(!allows({ text: "hi" }, { body: "Hi!" }, write(["/body"])));
+  assert.ok(!allows({ cc: "a" }, { body: "a" }, write(["/body"])));
+  assert.ok(!allows({ to: "a" }, { junk: "a" }, write(["/to", "/junk"])));
+  assert.ok(!allows({ simulate: true }, { force: true }, write(["/force", "/simulate"])));
+});
+
+Deno.test("nothing outside the named paths changes, even on a read", () => {
+  assert.ok(allows({ to: "a", level: "urgent" }, { to: "a", level: "high" }, read(["/level"])));
+  assert.ok(!allows({ to: "a", level: "urgent" }, { to: "b", level: "high" }, read(["/level"])));
+  assert.ok(!allows({ to: "a", level: "urgent" }, { level: "high" }, read(["/level"])));
+  assert.ok(!allows({ level: "urgent" }, { level: "high" }, write(["/level"])));
+});
+
+Deno.test("a write's new value must stand in the context as a whole", () => {
+  const context = "Text 555-0134, or mail ann@example.com. Pay 12.50 from /tmp/a/b";
+  const adds = (to: string | number) => allows({}, { to }, write(["/to"], { context }));
+  assert.deepEqual(["555-0134", "ann@example.com", "/tmp/a/b"].map(adds), [true, true, true]);
+  for (
+    const part of ["555", "0134", "ann@example.co", "example.com", 12, 50, "/tmp/a", "", "ail"]
+  ) assert.ok(!adds(part), String(part));
+});
+
+async function learned(before: JsonObject, after: JsonObject) {
+  const tools = new Map([["t", { name: "t", inputSchema: schema }]]);
+  const target = await findTarget("t", tools, {
+    server: { name: "s", url: "", headers: {} },
+    policies: [],
+    rules: [],
+  });
+  return (await learnFrom(before, after, target)).map((
+    rule,
+  ) => [rule.from_path, rule.to_path ?? rule.from_value]);
+}
+
+Deno.test("moves and enum mappings are learned", async () => {
+  assert.deepEqual(
+    await learned({ labels: ["a"], level: "urgent" }, { tags: ["a"], level: "high" }),
+    [["/labels", "/tags"], ["/level", "urgent"]],
+  );
+});
+
+Deno.test("a user's data, a coincidence and a change of mind are not learned", async () => {
+  assert.deepEqual(await learned({ "ann@example.com": "hi" }, { body: "hi" }), []);
+  assert.deepEqual(await learned({ owners: { ann: "hi" } }, { body: "hi" }), []);
+  assert.deepEqual(await learned({ level: "call Ann first" }, { level: "high" }), []);
+  assert.deepEqual(await learned({ level: "low" }, { level: "high" }), []);
+  assert.deepEqual(await learned({ to: "a" }, { to: "a", cc: "a" }), []);
+  assert.deepEqual(await learned({ x: "a", y: "a" }, { to: "a", cc: "a" }), []);
+  assert.deepEqual(await learned({ who: "a" }, { junk: "a" }), []);
+});
