@@ -669,6 +669,7 @@ export type Database = {
         Row: {
           "code": string | null;
           "failure_fingerprint": string | null;
+          "kind": string | null;
           "last_seen": string | null;
           "message": string | null;
           "recent_count": number | null;
@@ -820,6 +821,7 @@ export type Database = {
         Returns: {
           "code": string;
           "failure_fingerprint": string;
+          "kind": string;
           "last_seen": string;
           "message": string;
           "recent_count": number;
