@@ -1,0 +1,137 @@
+/** Renders every row with one template and checks it against the target schema. */
+
+import type { Json, JsonObject } from "../json/value.ts";
+import type { CompiledSchema, SchemaIssue } from "../schema/mod.ts";
+import { type Finding, findingsOf, type Issue, IssueBook, type RowError } from "./issues.ts";
+import type { Leaf } from "./render/assemble.ts";
+import type { Renderer } from "./render/renderer.ts";
+import { settle } from "./settle.ts";
+import type { Site } from "./render/pieces.ts";
+
+export interface RowResult {
+  /** Absent where the row gave no JSON. */
+  output?: Json;
+  leaves: ReadonlyMap<string, Leaf>;
+  findings: Finding[];
+}
+
+export interface Assessment {
+  template: string;
+  /** The expressions that it prints, and the columns that it reads; none where it does not parse. */
+  sites: Site[];
+  columns: string[];
+  rows: RowResult[];
+  issues: Issue[];
+  rowErrors: { row: number; errors: RowError[] }[];
+}
+
+const MOST_ISSUES = 50;
+/** Roughly the bytes that one assessment may hold. */
+const MOST_SIZE = 16_000_000;
+/** Each check of a schema is bounded, but thousands of costly ones would still add up. */
+const MOST_CHECKING_MS = 900;
+const NO_LEAVES: ReadonlyMap<string, Leaf> = new Map();
+
+const limit = (actual: string): Finding => ({
+  path: "",
+  rule: "limit",
+  expected: "a simpler template or schema, or fewer rows",
+  actual,
+});
+
+export class Assessor {
+  /** The columns that some row has, or that the source schema declares. */
+  readonly known: Set<string>;
+  #checkingMs = 0;
+
+  constructor(
+    private readonly renderer: Renderer,
+    private readonly schema: CompiledSchema,
+    readonly rows: JsonObject[],
+    declared: string[],
+    private readonly now: () => number,
+  ) {
+    this.known = new Set(declared);
+    for (const row of rows) for (const column of Object.keys(row)) this.known.add(column);
+  }
+
+  /** Whether the run has used up its share of the CPU. */
+  get isSpent(): boolean {
+    return this.renderer.isSpent || this.#checkingMs > MOST_CHECKING_MS;
+  }
+
+  spend(steps: number): void {
+    this.renderer.spend(steps);
+  }
+
+  check(value: Json): SchemaIssue[] {
+    const started = this.now();
+    const issues = this.schema.check(value);
+    this.#checkingMs += this.now() - started;
+    return issues;
+  }
+
+  assess(template: string, rows: JsonObject[] = this.rows): Assessment {
+    const book = new IssueBook(this.known, MOST_ISSUES);
+    const loaded = this.renderer.load(template);
+    const sites = "program" in loaded ? loaded.program.sites : [];
+    const columns = "program" in loaded ? [...loaded.program.scope.columns] : [];
+    /** A fault that is the template's leaves no row usable, not even those before it. */
+    const failAll = (finding: Finding): Assessment => {
+      const errors = [book.add(finding, [...rows.keys()])];
+      const result = { leaves: NO_LEAVES, findings: [finding] };
+      const rowErrors = rows.map((_, row) => ({ row, errors }));
+      return {
+        template,
+        sites,
+        columns,
+        rows: rows.map(() => result),
+        issues: book.issues,
+        rowErrors,
+      };
+    };
+    if ("fault" in loaded) return failAll({ ...loaded.fault, path: "", line: loaded.line });
+
+    const results: RowResult[] = [];
+    let size = 0;
+    for (const row of rows) {
+      const rendered = loaded.render(row);
+      if (rendered.kind === "failed") {
+        const { fault, line, fatal } = rendered;
+        const finding = { ...fault, path: "", line, inData: fault.rule !== "json" };
+        if (fatal) return failAll({ ...finding, inData: false });
+        results.push({ leaves: NO_LEAVES, findings: [finding] });
+        continue;
+      }
+      const settled = settle(rendered.tree.root, (value) => this.check(value));
+      if (this.#checkingMs > MOST_CHECKING_MS || settled.issues[0]?.keyword === "limit") {
+        return failAll(limit("the schema takes too much work to check"));
+      }
+      const findings = findingsOf(settled, rendered.faults, this.known);
+      size += rendered.size + findings.length * 300;
+      if (size > MOST_SIZE) return failAll(limit("the template prints too much"));
+      results.push({ output: settled.output, leaves: settled.leaves, findings });
+    }
+    const rowErrors = results.flatMap(({ findings }, row) =>
+      findings.length ? [{ row, errors: findings.map((finding) => book.add(finding, [row])) }] : []
+    );
+    return { template, sites, columns, rows: results, issues: book.issues, rowErrors };
+  }
+}
+
+/** Whether the template is sound and only some rows' cells are blank or beyond a filter's help. */
+export function failsOnlyInData({ rows, issues }: Assessment): boolean {
+  return rows.every(({ findings }) => findings.every(({ inData }) => inData)) &&
+    issues.every((issue) => issue.rows.length < rows.length);
+}
+
+/** Whether each failing value comes from a column, so that other data might pass. */
+export function failsOnMappedValues({ rows }: Assessment, known: ReadonlySet<string>): boolean {
+  return rows.every(({ findings }) =>
+    findings.every(({ columns = [], inData, rule }) =>
+      columns.length > 0
+        ? rule !== "additionalProperties" && columns.some((column) => known.has(column))
+        : inData
+    )
+  );
+}

@@ -1,0 +1,74 @@
+/** The request and the answer of `correct-template`. */
+
+import { z } from "zod";
+import { jsonObject, jsonValue } from "../http/fields.ts";
+import { ESCALATION_REASONS } from "../loop/loop.ts";
+import { ACTIONS } from "../store/runs.ts";
+
+export const LONGEST_TEMPLATE = 64_000;
+
+export const templateText = z.string().max(LONGEST_TEMPLATE)
+  .refine((text) => text.trim() !== "", "must not be empty");
+
+export const sampleData = z.union(
+  [jsonObject, z.array(jsonObject).min(1, "expected at least one row")],
+  "expected a row, or a list of at least one row, each an object",
+);
+
+export const templateRequestSchema = z.object({
+  template: templateText.describe("Jinja that prints JSON for one row."),
+  target_schema: z.union([z.string(), jsonObject], "expected a schema's name or a JSON Schema")
+    .describe("`ups_ship_to`, or a JSON Schema."),
+  sample_data: sampleData.nullish().describe("A row or rows."),
+  source_schema: jsonObject.nullish()
+    .describe("The JSON Schema of a row. Without `sample_data`, mock rows are made from it."),
+  max_attempts: z.number().nullish().describe("Clamped to 1-5; 3 by default. 1 only checks."),
+  allow_lossy: z.boolean().nullish()
+    .describe("False forbids corrections that cut, round or add a default."),
+});
+
+const fix = z.object({
+  rule: z.string(),
+  path: z.string(),
+  description: z.string(),
+  lossy: z.boolean(),
+  fixed_by: z.enum(["rule", "learned", "model", "person"]),
+});
+
+const rowError = z.object({
+  path: z.string().describe("A JSON Pointer into the row's output."),
+  rule: z.string(),
+  expected: z.string(),
+  actual: jsonValue,
+  suggestion: z.string(),
+  line: z.number().optional().describe("The template's line."),
+});
+
+export const templateAnswerSchema = z.object({
+  success: z.boolean(),
+  code: z.string().nullable(),
+  error: z.string().nullable(),
+  run_id: z.string(),
+  attempts: z.number(),
+  fixes: z.array(fix),
+  escalation: z.object({
+    id: z.string(),
+    reason: z.enum(ESCALATION_REASONS),
+    options: z.array(z.enum(ACTIONS)),
+  }).nullable(),
+  template: z.string().describe("The last template that was not refused."),
+  output: z.array(jsonValue).describe("By row; null for a bad one."),
+  row_errors: z.array(z.object({ row: z.number(), errors: z.array(rowError) }))
+    .describe("Rows are counted from 0."),
+  warnings: z.array(z.string()),
+  mock_rows: z.array(jsonObject).optional().describe("The rows made from `source_schema`."),
+  retry_log: z.array(z.object({
+    attempt: z.number(),
+    template: z.string(),
+    fixes: z.array(fix).describe("The changes made since the attempt before."),
+    feedback: z.string(),
+    issues: z.array(rowError.extend({ rows: z.array(z.number()) })),
+  })),
+});
+
+export type TemplateAnswer = z.infer<typeof templateAnswerSchema>;

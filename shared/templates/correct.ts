@@ -1,0 +1,120 @@
+/** One stored run of a template, from its request to its answer. */
+
+import type { Fix } from "../loop/fix.ts";
+import type { Decision, Outcome } from "../loop/loop.ts";
+import { createModel } from "../model/mod.ts";
+import { Run, type RunContext } from "../runs/run.ts";
+import type { FailureRecord } from "../store/rows.ts";
+import { Assessor } from "./assess.ts";
+import type { TemplateAnswer } from "./contract.ts";
+import { loadSandbox } from "./engine/sandbox.ts";
+import { feedback, type Sequel, summary } from "./feedback.ts";
+import { headline } from "./issues.ts";
+import type { Job } from "./job.ts";
+import { Renderer } from "./render/renderer.ts";
+import { type Ask, type Report, type State, TemplateSubject, triedIn } from "./subject.ts";
+import { warningsOf } from "./warnings.ts";
+
+/** What a person changed before this run, and whether they chose to go without the bad rows. */
+export type Intervention = { fix: Fix; skips?: boolean };
+
+/** Checks once, and accepts if any row passes. */
+class SkippingSubject extends TemplateSubject {
+  hasGoodRow = false;
+
+  override check(state: State): Report {
+    this.hasGoodRow = this.assessmentOf(state.template).rows.some((row) =>
+      row.findings.length === 0
+    );
+    return super.check(state);
+  }
+
+  override decide(): Decision {
+    return this.hasGoodRow ? { kind: "accept" } : { kind: "escalate", reason: "needs_review" };
+  }
+}
+
+function failureOf({ issues }: Report, template: string): FailureRecord | null {
+  if (issues.length === 0) return null;
+  // A key that the template does not spell out came from a row.
+  const path = issues[0].path.replace(
+    /[^/]+/g,
+    (key) => !/^\d+$/.test(key) && template.includes(key) ? key : "*",
+  );
+  const pattern = headline({ ...issues[0], path, line: undefined });
+  return { code: issues[0].rule, error: summary(issues), pattern };
+}
+
+function retryLog(
+  { attempts, ending }: Outcome<State, Report>,
+  most: number,
+  first: Fix[],
+): TemplateAnswer["retry_log"] {
+  const last: Sequel =
+    ({ accept: "skipped", escalate: "escalated", stop: "stopped" } as const)[ending.kind];
+  return attempts.map(({ number, state, fixes, report: { issues } }) => ({
+    attempt: number,
+    template: triedIn(state),
+    fixes: number === 1 ? [...first, ...fixes] : fixes,
+    feedback: feedback(issues, number, most, number < attempts.length ? "correcting" : last),
+    issues,
+  }));
+}
+
+export async function correctTemplate(
+  context: RunContext,
+  job: Job,
+  intervention?: Intervention,
+): Promise<TemplateAnswer> {
+  const { runtime, deadline, signal } = context;
+  const renderer = new Renderer(await loadSandbox());
+  const assessor = new Assessor(
+    renderer,
+    job.schema,
+    job.rows,
+    job.declared,
+    () => runtime.clock.now(),
+  );
+  const run = new Run(context, { kind: "template" });
+  const model = createModel(runtime);
+  if (model) run.arm = "model";
+  const ask: Ask | undefined = model
+    ? (messages) =>
+      model.complete({ purpose: "repair", messages, deadline, signal, usage: run.usage })
+    : undefined;
+  const subject = new (intervention?.skips ? SkippingSubject : TemplateSubject)(job, assessor, ask);
+  const fixes = intervention ? [intervention.fix] : [];
+  const spelt = job.template + JSON.stringify(job.target);
+
+  await run.open({ request: job.request, input: job.request });
+  const outcome = await run.correct<State, Report>(subject, { template: job.template }, {
+    maxAttempts: job.maxAttempts,
+    input: (state) => ({ template: triedIn(state) }),
+    failure: (report) => failureOf(report, spelt),
+    fixes,
+  });
+
+  const { ending, attempts } = outcome;
+  const { state, report } = attempts[attempts.length - 1];
+  const kept = subject.assessmentOf(state.template);
+  const refusal = state.refused === undefined
+    ? undefined
+    : `The model's last correction was refused: ${report.issues[0].actual}.`;
+  const stopped = run.halt ? "store_unavailable" : "cancelled";
+  return await run.close({
+    ending,
+    code: ending.kind === "accept" ? null : ending.kind === "escalate" ? ending.reason : stopped,
+    error: ending.kind === "accept"
+      ? null
+      : [summary(kept.issues), refusal, subject.modelError].filter(Boolean).join(" "),
+    proposal: state.refused,
+    extra: {
+      template: state.template,
+      output: kept.rows.map(({ output = null, findings }) => findings.length > 0 ? null : output),
+      row_errors: kept.rowErrors,
+      warnings: warningsOf(kept, assessor.known),
+      mock_rows: job.isMock ? job.rows : undefined,
+      retry_log: retryLog(outcome, job.maxAttempts, fixes),
+    },
+  });
+}

@@ -1,0 +1,74 @@
+/** A request, checked and made ready to run. */
+
+import { parseFields } from "../http/body.ts";
+import { Refusal } from "../http/refusal.ts";
+import type { Json, JsonObject } from "../json/value.ts";
+import { type CompiledSchema, compileLeniently, compileSchema } from "../schema/mod.ts";
+import { templateRequestSchema } from "./contract.ts";
+import { declaredColumns, mockRows } from "./mock-rows.ts";
+import { NAMED_TARGETS } from "./targets.ts";
+
+export interface Job {
+  /** As it was given, which is all that resuming needs. */
+  request: JsonObject;
+  template: string;
+  target: JsonObject;
+  schema: CompiledSchema;
+  rows: JsonObject[];
+  isMock: boolean;
+  declared: string[];
+  maxAttempts: number;
+  allowLossy: boolean;
+}
+
+const DEFAULT_ATTEMPTS = 3;
+const MOST_ATTEMPTS = 5;
+
+function compiled(field: string, compile: typeof compileSchema, schema: Json): CompiledSchema {
+  const compilation = compile(schema);
+  if (compilation.ok) return compilation.schema;
+  throw new Refusal("bad_request", `Bad request at /${field}: ${compilation.error}`);
+}
+
+function targetOf(given: string | JsonObject): JsonObject {
+  const target = typeof given === "string" ? NAMED_TARGETS.get(given) : given;
+  if (target) return target;
+  throw new Refusal(
+    "bad_request",
+    `Bad request at /target_schema: no schema is named ${
+      JSON.stringify(String(given).slice(0, 100))
+    }; ` +
+      `use ${[...NAMED_TARGETS.keys()].join(", ")} or a JSON Schema.`,
+  );
+}
+
+export function readJob(request: JsonObject, mostRows: number): Job {
+  const { sample_data: given } = request;
+  if (Array.isArray(given) && given.length > mostRows) {
+    throw new Refusal(
+      "too_large",
+      `sample_data has ${given.length} rows, more than the limit of ${mostRows}.`,
+    );
+  }
+  const fields = parseFields(templateRequestSchema, request);
+  const target = targetOf(fields.target_schema);
+  const schema = compiled("target_schema", compileSchema, target);
+  const source = fields.source_schema &&
+    compiled("source_schema", compileLeniently, fields.source_schema);
+  const rows = fields.sample_data ? [fields.sample_data].flat() : source && mockRows(source);
+  if (!rows) {
+    throw new Refusal("bad_request", "Send sample_data, or a source_schema to make rows from.");
+  }
+  const attempts = Math.floor(fields.max_attempts ?? DEFAULT_ATTEMPTS);
+  return {
+    request,
+    template: fields.template,
+    target,
+    schema,
+    rows,
+    isMock: !fields.sample_data,
+    declared: source ? declaredColumns(source) : [],
+    maxAttempts: Math.min(Math.max(attempts, 1), MOST_ATTEMPTS),
+    allowLossy: fields.allow_lossy ?? true,
+  };
+}

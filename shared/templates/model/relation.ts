@@ -1,0 +1,89 @@
+/** How a value after a model's correction relates to the value before it. */
+
+import { type Json, jsonEqual } from "../../json/value.ts";
+import { type FieldKind, fold } from "../fields.ts";
+import { FILTERS, roundTo } from "../filters.ts";
+import { textOf } from "../render/pieces.ts";
+import { isCountryCode, isStateCode } from "./places.ts";
+
+/** `garbled` is a cut that makes another value of the kind: half a phone number, "GE" for Germany. */
+export type Relation =
+  | "same"
+  | "reformatted"
+  | "converted"
+  | "rounded"
+  | "cut"
+  | "garbled"
+  | "other";
+
+const UNITS = ["lb", "kg", "oz", "g"];
+const PLACES = [0, 1, 2, 3, 4, 5, 6];
+const CODES: (FieldKind | undefined)[] = ["phone", "postal", "country", "state", "email"];
+const isDecimal = (text: string): boolean => /^-?(?:\d{1,15}(?:\.\d*)?|\.\d+)$/.test(text);
+
+function isRounding(before: number, after: number): boolean {
+  return after === Math.trunc(before) || after === Math.ceil(before) ||
+    (after === 0.1 && before >= 0 && before < after) ||
+    PLACES.some((places) => roundTo(before, places) === after);
+}
+
+function relateNumbers(before: number, after: number, kind?: FieldKind): Relation {
+  if (before === after) return "reformatted";
+  if (isRounding(before, after)) return "rounded";
+  if (kind !== "weight") return "other";
+  const conversions = UNITS.flatMap((from) =>
+    UNITS.map((to) => Number(FILTERS.convert_weight.apply(before, from, to)))
+  );
+  return conversions.some((weight) => weight === after || isRounding(weight, after))
+    ? "converted"
+    : "other";
+}
+
+/** Whether `part` can be had by deleting characters from `whole`. */
+function isLeftOf(part: string, whole: string): boolean {
+  let at = 0;
+  for (const char of part) if ((at = whole.indexOf(char, at) + 1) === 0) return false;
+  return true;
+}
+
+/** `isAbroad` where the row's country has no ZIP codes. */
+export function relate(before: Json, after: Json, kind?: FieldKind, isAbroad = false): Relation {
+  if (jsonEqual(before, after)) return "same";
+  const [was, is] = [textOf(before).trim(), textOf(after).trim()];
+  if (was === is) return "reformatted";
+  const zip = kind === "postal" && !isAbroad ? FILTERS.format_us_zip.apply(was) : undefined;
+  if (zip === fold(is) || (kind === "phone" && FILTERS.to_ups_phone.apply(was) === fold(is))) {
+    return "reformatted";
+  }
+  if (typeof zip === "string" && zip.slice(0, 5) === is) return "cut";
+  if (kind === "country" && isCountryCode(is, was)) return "reformatted";
+  if (kind === "state" && isStateCode(is, was)) return "reformatted";
+
+  const isCode = CODES.includes(kind);
+  // In a number the sign and the point matter; a currency sign or a unit beside it does not.
+  const [amount, newAmount] = [was, is].map((text) =>
+    text.replace(/^[$€£] ?| ?(?:lbs?|kg|oz|g|%)$/gi, "").replace(/,(?=\d{3}(?:,\d{3})*\.)/g, "")
+  );
+  if (!isCode && isDecimal(newAmount)) {
+    if (isDecimal(amount)) {
+      const relation = relateNumbers(Number(amount), Number(newAmount), kind);
+      return relation === "reformatted" && /[a-z]$/i.test(was) ? "converted" : relation;
+    }
+    if (/^\d+,\d+$/.test(amount)) {
+      const readings = [".", ""].map((mark) => Number(amount.replace(",", mark)));
+      const isReading = readings.slice(0, /,\d{3}$/.test(amount) ? 2 : 1).includes(
+        Number(newAmount),
+      );
+      return isReading ? "converted" : "other";
+    }
+  }
+  const [folded, newFolded] = [fold(was), fold(is)];
+  if (folded === newFolded) {
+    // A foreign number that happens to have ten digits is not a US one.
+    const losesCountry = kind === "phone" && /^\+(?!1)/.test(was) && !is.startsWith("+");
+    const altersAddress = kind === "email" && was.toLowerCase() !== is.toLowerCase();
+    return losesCountry || altersAddress ? "garbled" : "reformatted";
+  }
+  if (newFolded === "" || !isLeftOf(newFolded, folded)) return "other";
+  return isCode ? "garbled" : "cut";
+}

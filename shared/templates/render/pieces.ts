@@ -1,0 +1,56 @@
+/** What a render is made of. */
+
+import type { Json } from "../../json/value.ts";
+
+/** An expression whose value the template prints. */
+export interface Site {
+  line: number;
+  /** Where the expression stands in the template, and its text there. */
+  start: number;
+  end: number;
+  source: string;
+  columns: string[];
+  /** Whether a filter can be appended to it without brackets. */
+  tight: boolean;
+  mayBeEmpty: boolean;
+  /** Whether the template asked for `tojson`, so that text must stay text. */
+  json: boolean;
+  inMacro: boolean;
+}
+
+/** Why a row cannot be used, found while it was rendered. */
+export interface Fault {
+  rule: string;
+  expected: string;
+  actual?: Json;
+  /** The columns at fault, where they are known. */
+  columns?: string[];
+}
+
+/** The template's own text. `text` is what it means between JSON quotes. */
+export type Source = { kind: "source"; source: string; text: string; line: number };
+/** A printed value; `undefined` where it is missing. */
+export type Slot = { kind: "slot"; site: Site; value: Json | undefined };
+export type Piece =
+  | Source
+  | Slot
+  /** Output that was captured and then printed: JSON outside quotes, text inside them. */
+  | { kind: "fragment"; pieces: Piece[] }
+  | { kind: "fault"; fault: Fault; site?: Site };
+
+export function isBlank(value: unknown): boolean {
+  return value === undefined || value === null || (typeof value === "string" && !value.trim());
+}
+
+/** Whether printing a slot beside other text would leave a hole in that text. */
+export function leavesHole({ site, value }: Slot): boolean {
+  return value === undefined || (!site.mayBeEmpty && isBlank(value));
+}
+
+export function textOf(value: Json): string {
+  return typeof value === "string" ? value : JSON.stringify(value);
+}
+
+export function missingPart({ source, columns }: Site): Fault {
+  return { rule: "missing_value", expected: `a value for ${source.slice(0, 100)}`, columns };
+}

@@ -1,0 +1,135 @@
+/** Renders rows to trees, within one budget for a whole run. */
+
+import type { Environment } from "minijinja-js";
+import { messageOf } from "../../http/refusal.ts";
+import type { JsonObject } from "../../json/value.ts";
+import { LimitError, type Sandbox } from "../engine/sandbox.ts";
+import { FilterUsageError } from "../filters.ts";
+import { compile, type Program } from "../syntax/compile.ts";
+import { TemplateSyntaxError } from "../syntax/scan.ts";
+import { assemble, InvalidJson, type Tree } from "./assemble.ts";
+import type { Fault } from "./pieces.ts";
+import { Recorder, recordingFilters } from "./recorder.ts";
+import { UnfitValue } from "./values.ts";
+
+/** A step takes 4 to 9 ns, so a run stays well inside an Edge Function's 2 s of CPU. */
+const STEPS_PER_RUN = 170_000_000;
+const STEPS_PER_ROW = 12_000_000;
+/** What reading a piece as JSON and checking it costs, outside the engine. */
+const STEPS_PER_PIECE = 40;
+const NAME = "template";
+
+export type Rendered =
+  | { kind: "tree"; tree: Tree; faults: Fault[]; size: number }
+  /** `fatal` where other rows would fare no better, or may not be tried. */
+  | { kind: "failed"; fault: Fault; line?: number; fatal: boolean };
+
+type Failed = Rendered & { kind: "failed" };
+
+/** The engine names the line as "(in template:3)". */
+function engineFailure(error: unknown, rule: string, expected: string): Failed {
+  const [, message, line] = /^([^]*?)(?: \(in [^:]*:(\d+)\))?$/.exec(messageOf(error)) ?? [];
+  const actual = message.replace(/^(?:syntax error|invalid operation): /, "").slice(0, 300);
+  const fatal = rule === "syntax" || /^(unknown|too many arg|missing arg|recursion)/.test(message);
+  return {
+    kind: "failed",
+    fault: { rule, expected, actual },
+    line: Number(line) || undefined,
+    fatal,
+  };
+}
+
+function limitFailure(error: Error): Failed {
+  const actual = `the template ${error instanceof LimitError ? error.message : "nests too deeply"}`;
+  const fault = { rule: "limit", expected: "a simpler template, or fewer rows", actual };
+  return { kind: "failed", fault, fatal: true };
+}
+
+function failure(error: unknown): Failed {
+  if (error instanceof LimitError || error instanceof RangeError) return limitFailure(error);
+  if (error instanceof UnfitValue) {
+    return { kind: "failed", fault: { rule: "render", expected: error.message }, fatal: false };
+  }
+  if (error instanceof InvalidJson) {
+    const { expected, found: actual, line } = error;
+    return { kind: "failed", fault: { rule: "json", expected, actual }, line, fatal: false };
+  }
+  const failed = engineFailure(error, "render", "a template that renders");
+  return error instanceof FilterUsageError ? { ...failed, fatal: true } : failed;
+}
+
+export class Renderer {
+  #stepsLeft = STEPS_PER_RUN;
+
+  constructor(private readonly sandbox: Sandbox) {}
+
+  get isSpent(): boolean {
+    return this.#stepsLeft <= 0;
+  }
+
+  /** Counts work on the rows that is done outside the engine. */
+  spend(steps: number): void {
+    this.#stepsLeft -= steps;
+  }
+
+  /**
+   * The engine holds one template for the whole worker, so `render` serves only until the caller
+   * next awaits.
+   */
+  load(template: string): Failed | { program: Program; render(row: JsonObject): Rendered } {
+    let recorder: Recorder;
+    /** The engine turns a filter's error into text, and this keeps its class. */
+    let thrown: unknown;
+    let program: Program;
+    try {
+      program = this.#run((engine) => {
+        engine.addTemplate(NAME, template);
+        const compiled = compile(template);
+        engine.addTemplate(NAME, compiled.code);
+        for (const [name, filter] of Object.entries(recordingFilters(compiled))) {
+          engine.addFilter(name, (value: unknown, ...args: unknown[]) => {
+            try {
+              if (typeof value === "string") this.sandbox.charge(value.length);
+              return filter(recorder, value, ...args);
+            } catch (error) {
+              thrown = error;
+              throw messageOf(error);
+            }
+          });
+        }
+        return compiled;
+      });
+    } catch (error) {
+      if (error instanceof LimitError || error instanceof RangeError) return limitFailure(error);
+      const failed = engineFailure(error, "syntax", "valid Jinja");
+      return error instanceof TemplateSyntaxError ? { ...failed, line: error.line } : failed;
+    }
+
+    const render = (row: JsonObject): Rendered => {
+      recorder = new Recorder(program, row);
+      thrown = undefined;
+      const { faults, size } = recorder;
+      try {
+        const context = recorder.context();
+        const pieces = recorder.read(this.#run((engine) => engine.renderTemplate(NAME, context)));
+        const tree = assemble(pieces);
+        this.spend(tree.bytes);
+        return { kind: "tree", tree, faults, size: size.characters / 2 + tree.bytes };
+      } catch (error) {
+        const failed = failure(error instanceof LimitError ? error : thrown ?? error);
+        failed.line ??= engineFailure(error, "", "").line;
+        // What went wrong first is the cause: arithmetic on a missing value, say.
+        return faults.length > 0 && !failed.fatal ? { ...failed, fault: faults[0] } : failed;
+      } finally {
+        this.spend(size.pieces * STEPS_PER_PIECE + size.characters);
+      }
+    };
+    return { program, render };
+  }
+
+  #run<Result>(work: (engine: Environment) => Result): Result {
+    if (this.isSpent) throw new LimitError("takes too much work");
+    const steps = Math.min(STEPS_PER_ROW, this.#stepsLeft);
+    return this.sandbox.run(steps, work, (spent) => this.spend(spent));
+  }
+}

@@ -1,0 +1,256 @@
+/** Corrections that need no model: where one expression feeds a failing path, a filter that fits. */
+
+import { isJsonObject, type Json, jsonEqual, type JsonObject } from "../json/value.ts";
+import { valueAt } from "../json/pointer.ts";
+import type { Fix } from "../loop/fix.ts";
+import type { Assessment, Assessor, RowResult } from "./assess.ts";
+import { type FieldKind, fieldKind } from "./fields.ts";
+import { FILTERS, Rejection, usesZip } from "./filters.ts";
+import { type Finding, reference, respelling } from "./issues.ts";
+import { type Leaf, scalarOf } from "./render/assemble.ts";
+import { isBlank, type Site, textOf } from "./render/pieces.ts";
+
+interface Remedy {
+  rule: string;
+  /** What to append. Without it, the quotes around the expression are removed. */
+  filter?: string;
+  lossy?: true;
+  apply(value: Json, row: RowResult): Json | undefined | Rejection;
+}
+
+/** A failing value that one expression gives whole. */
+interface Case {
+  finding: Finding;
+  leaf: Leaf;
+  kind: FieldKind | undefined;
+  schema: JsonObject;
+  rows: RowResult[];
+}
+
+type Use = { row: RowResult; path: string; leaf: Leaf; finding?: Finding };
+type Edit = { start: number; end: number; text: string; fix: Fix };
+
+const asText = (rule: string, filter: string, change: (text: string) => string): Remedy => ({
+  rule,
+  filter,
+  apply: (value) =>
+    typeof value === "object" && !("rawJSON" in Object(value)) ? undefined : change(textOf(value)),
+});
+
+const isCode = ({ kind, finding }: Case): boolean =>
+  kind === "country" || kind === "state" || finding.rule === "enum" || finding.rule === "const";
+
+/** An Australian 2000 is no ZIP code that lost a zero, so the filter is told the row's country. */
+function zipRemedy({ finding, rows }: Case): Remedy | false {
+  const { apply } = FILTERS.format_us_zip;
+  const parent = finding.path.slice(0, finding.path.lastIndexOf("/") + 1);
+  const [path, country] = [...rows.find((row) => row.leaves.has(finding.path))?.leaves ?? []]
+    .find(([at]) => at.startsWith(parent) && fieldKind(at) === "country") ?? [];
+  const site = country?.slot?.site;
+  if (path && site && !site.inMacro) {
+    return {
+      rule: "format_us_zip",
+      filter: `format_us_zip(${site.source})`,
+      apply: (value, row) => apply(value, row.leaves.get(path)?.value),
+    };
+  }
+  const isDomestic = !path ||
+    rows.every(({ leaves }) => !leaves.has(path) || usesZip(leaves.get(path)?.value));
+  return isDomestic &&
+    { rule: "format_us_zip", filter: "format_us_zip", apply: (zip) => apply(zip) };
+}
+
+function weightDecimals({ multipleOf }: JsonObject): number {
+  return typeof multipleOf === "number"
+    ? Math.min(Math.max(-Math.floor(Math.log10(multipleOf)), 0), 10)
+    : 1;
+}
+
+/** Of those that mend as many rows, the first wins, so the exact ones lead. */
+const REMEDIES: ((at: Case) => Remedy | false)[] = [
+  ({ kind }) =>
+    kind === "phone" &&
+    { rule: "to_ups_phone", filter: "to_ups_phone", apply: FILTERS.to_ups_phone.apply },
+  (at) => at.kind === "postal" && zipRemedy(at),
+  ({ leaf }) => typeof leaf.value !== "string" && asText("string", "string", (text) => text),
+  () => asText("trim", "trim", (text) => text.trim()),
+  (at) => isCode(at) && asText("upper", "trim | upper", (text) => text.trim().toUpperCase()),
+  (at) => isCode(at) && asText("lower", "trim | lower", (text) => text.trim().toLowerCase()),
+  ({ leaf, finding }) =>
+    leaf.quoted && finding.rule === "type" &&
+    {
+      rule: "unquote",
+      apply: (value) => typeof value === "string" ? scalarOf(value.trim()) : value,
+    },
+  ({ kind, schema: { maxLength } }) =>
+    kind === "label" && Number.isInteger(maxLength) && Number(maxLength) > 0 &&
+    Number(maxLength) <= 10_000 && {
+      rule: "truncate_address",
+      filter: `truncate_address(${maxLength})`,
+      lossy: true,
+      apply: (value) => FILTERS.truncate_address.apply(value, maxLength),
+    },
+  ({ kind, schema }) =>
+    kind === "weight" && {
+      rule: "round_weight",
+      filter: `round_weight(${weightDecimals(schema)})`,
+      lossy: true,
+      // A weight of zero is more likely a cell that nobody filled in than a very light parcel.
+      apply: (value) =>
+        Number(value) === 0 ? value : FILTERS.round_weight.apply(value, weightDecimals(schema)),
+    },
+];
+
+/** How many different failing values are tried before a remedy is judged. */
+const MOST_TRIALS = 200;
+
+function replaced(root: Json, path: string, value: Json, test: () => boolean): boolean {
+  const cut = path.lastIndexOf("/");
+  const parent = valueAt(root, path.slice(0, cut)) as JsonObject;
+  const key = path.slice(cut + 1).replaceAll("~1", "/").replaceAll("~0", "~");
+  const before = parent[key];
+  parent[key] = value;
+  try {
+    return test();
+  } finally {
+    parent[key] = before;
+  }
+}
+
+/** How many failing values a remedy mends, or 0 if it changes one that passes. */
+function score(remedy: Remedy, uses: Use[], assessor: Assessor): number {
+  let mended = 0;
+  let trials = 0;
+  const tried = new Set<string>();
+  for (const { row, path, leaf, finding } of uses) {
+    const cell = leaf.slot?.value;
+    if (cell === undefined || isBlank(cell) || leaf.value === undefined) continue;
+    const result = remedy.apply(cell, row);
+    const isUsable = result !== undefined && !(result instanceof Rejection);
+    const value = isUsable && leaf.quoted && remedy.filter ? textOf(result) : result as Json;
+    if (!finding) {
+      const trimmed = typeof leaf.value === "string" ? leaf.value.trim() : leaf.value;
+      if (!jsonEqual(value, leaf.value) && !jsonEqual(value, trimmed)) return 0;
+    } else if (isUsable && path && !jsonEqual(value, leaf.value) && !tried.has(textOf(value))) {
+      if (++trials > MOST_TRIALS || assessor.isSpent) continue;
+      tried.add(textOf(value));
+      const output = row.output ?? null;
+      const passes = () => assessor.check(output).every((issue) => issue.path !== path);
+      if (replaced(output, path, value, passes)) mended++;
+    }
+  }
+  return mended;
+}
+
+function editFor(template: string, site: Site, path: string, remedy: Remedy): Edit | undefined {
+  const { rule, filter, lossy = false } = remedy;
+  const { start, end, source } = site;
+  const fix = (description: string): Fix => ({ rule, path, description, lossy, fixed_by: "rule" });
+  if (filter) {
+    const text = `${site.tight ? source : `(${source})`} | ${filter}`;
+    return { start, end, text, fix: fix(`Added | ${filter} to ${source}`) };
+  }
+  const before = /"(\{\{-?\s*)$/.exec(template.slice(Math.max(0, start - 40), start));
+  const after = /^(\s*-?\}\})"/.exec(template.slice(end, end + 40));
+  if (!before || !after) return undefined;
+  return {
+    start: start - before[0].length,
+    end: end + after[0].length,
+    text: before[1] + source + after[1],
+    fix: fix(`Removed the quotes around ${source}`),
+  };
+}
+
+function filterEdits(
+  { template, rows }: Assessment,
+  assessor: Assessor,
+  allowLossy: boolean,
+): Edit[] {
+  const uses = new Map<Site, Use[]>();
+  for (const { leaves, findings } of rows) {
+    for (const { path } of findings) {
+      const site = leaves.get(path)?.slot?.site;
+      if (site?.line) uses.set(site, []);
+    }
+  }
+  for (const row of rows) {
+    for (const [path, leaf] of row.leaves) {
+      const list = leaf.slot && uses.get(leaf.slot.site);
+      list?.push({ row, path, leaf, finding: row.findings.find((found) => found.path === path) });
+    }
+  }
+  return [...uses].flatMap(([site, all]) => {
+    // One case of each rule, since a value that is too long and one of the wrong type differ in remedy.
+    const byRule = new Map(
+      all.filter(({ leaf }) => leaf.value !== undefined).map((use) => [use.finding?.rule, use]),
+    );
+    const cases = [...byRule.values()].flatMap(({ finding, leaf, path }): Case[] => {
+      const schema = isJsonObject(finding?.schema) ? finding.schema : {};
+      return finding ? [{ finding, leaf, schema, rows, kind: fieldKind(path) }] : [];
+    });
+    const remedies = new Map(
+      REMEDIES.flatMap((remedyFor) => cases.flatMap((at) => remedyFor(at) || []))
+        .filter(({ lossy }) => allowLossy || !lossy).map((remedy) => [remedy.filter, remedy]),
+    );
+    let best: { remedy: Remedy; mended: number } | undefined;
+    for (const remedy of remedies.values()) {
+      if (assessor.isSpent) break;
+      assessor.spend(all.length * 100);
+      const mended = score(remedy, all, assessor);
+      if (mended > (best?.mended ?? 0)) best = { remedy, mended };
+    }
+    return best && editFor(template, site, cases[0].finding.path, best.remedy) || [];
+  });
+}
+
+/** `{{ ship_name }}` for a header "Ship Name ", where no other column could be meant. */
+function columnEdits({ sites, issues, rows }: Assessment, { known }: Assessor): Edit[] {
+  const edits: Edit[] = [];
+  for (const { path, rows: [row] } of issues) {
+    for (const site of rows[row].leaves.get(path)?.sites ?? []) {
+      const [column] = site.columns;
+      if (column === undefined || known.has(column) || !sites.includes(site)) continue;
+      const meant = respelling(column, known);
+      const written = [reference(column), `row.${column}`, `row['${column}']`, `row["${column}"]`]
+        .find((form) =>
+          site.source.startsWith(form) && /^\s*(\||$)/.test(site.source.slice(form.length))
+        );
+      if (meant === undefined || !written) continue;
+      const text = reference(meant);
+      const description = `Replaced ${written} with ${text}`;
+      const fix: Fix = {
+        rule: "column_spelling",
+        path,
+        description,
+        lossy: false,
+        fixed_by: "rule",
+      };
+      edits.push({ start: site.start, end: site.start + written.length, text, fix });
+    }
+  }
+  return edits;
+}
+
+export function correctByRule(
+  assessment: Assessment,
+  assessor: Assessor,
+  allowLossy: boolean,
+): { template: string; fixes: Fix[] } | undefined {
+  const edits = [
+    ...columnEdits(assessment, assessor),
+    ...filterEdits(assessment, assessor, allowLossy),
+  ]
+    .sort((a, b) => a.start - b.start);
+  const fixes: Fix[] = [];
+  let template = "";
+  let at = 0;
+  for (const { start, end, text, fix } of edits) {
+    if (start < at) continue;
+    template += assessment.template.slice(at, start) + text;
+    at = end;
+    fixes.push(fix);
+  }
+  return fixes.length > 0
+    ? { template: template + assessment.template.slice(at), fixes }
+    : undefined;
+}

@@ -1,0 +1,93 @@
+/**
+ * Turns a row's tree into its output. Where a value is missing or blank, the schema decides whether
+ * its key is left out, is null or stays empty; no reading ever adds a value.
+ */
+
+import { toPointer } from "../json/pointer.ts";
+import { isJsonObject, type Json, type JsonObject, setOwn } from "../json/value.ts";
+import type { SchemaIssue } from "../schema/mod.ts";
+import { type Leaf, type Node, scalarOf } from "./render/assemble.ts";
+import { isBlank } from "./render/pieces.ts";
+
+export interface Settled {
+  output: Json;
+  /** By JSON Pointer. */
+  leaves: Map<string, Leaf>;
+  issues: SchemaIssue[];
+}
+
+/** Leaving out a blank may empty its object, and that one its own. */
+const MOST_ROUNDS = 6;
+
+class Settlement {
+  readonly leaves = new Map<string, Leaf>();
+  /** Objects and arrays that hold only missing values. */
+  readonly #hollow = new Set<string>();
+  readonly #omitted = new Set<string>();
+
+  build(node: Node, path: string): Json | undefined {
+    if (node.kind === "leaf") {
+      this.leaves.set(path, node);
+      return node.value;
+    }
+    const object: JsonObject = {};
+    const items: Json[] = [];
+    let isHollow = node.children.size > 0;
+    for (const [key, child] of node.children) {
+      const value = this.build(
+        child,
+        /[~/]/.test(key) ? path + toPointer([key]) : `${path}/${key}`,
+      );
+      if (value === undefined) continue;
+      isHollow = false;
+      if (node.kind === "object") setOwn(object, key, value);
+      else {
+        // Closing a gap would pass a second address line off as the first.
+        while (items.length < Number(key)) items.push(null);
+        items.push(value);
+      }
+    }
+    if (isHollow) this.#hollow.add(path);
+    if (this.#omitted.has(path)) return undefined;
+    return node.kind === "object" ? object : items;
+  }
+
+  /** Tries another reading of what an issue names. False where there is none. */
+  reread({ path, keyword, schema }: SchemaIssue): boolean {
+    const leaf = this.leaves.get(path);
+    if (leaf?.fault || leaf?.sites.length === 0) return false;
+    if (leaf?.value === undefined) {
+      const types = isJsonObject(schema) ? [schema.type, schema.nullable && "null"].flat() : [];
+      if (leaf && keyword === "required" && types.includes("null")) {
+        leaf.value = null;
+        return true;
+      }
+      const hollow = [path, path.slice(0, path.lastIndexOf("/"))]
+        .find((at) => at && this.#hollow.has(at) && !this.#omitted.has(at));
+      if (hollow) this.#omitted.add(hollow);
+      return hollow !== undefined;
+    }
+    if (typeof leaf.value !== "string") return false;
+    if (isBlank(leaf.value)) {
+      leaf.value = undefined;
+      return true;
+    }
+    // Outside quotes, Jinja would have printed the cell "2.5" as the number 2.5.
+    const isBare = !leaf.quoted && leaf.slot?.site.json === false;
+    const scalar = isBare && /^(type|enum|const|anyOf|oneOf)$/.test(keyword)
+      ? scalarOf(leaf.value.trim()) ?? undefined
+      : undefined;
+    if (scalar !== undefined) leaf.value = scalar;
+    return scalar !== undefined;
+  }
+}
+
+export function settle(root: Node, check: (value: Json) => SchemaIssue[]): Settled {
+  const settlement = new Settlement();
+  for (let round = 1;; round++) {
+    const output = settlement.build(root, "") ?? null;
+    const issues = check(output);
+    const reread = round < MOST_ROUNDS && issues.filter((issue) => settlement.reread(issue));
+    if (!reread || reread.length === 0) return { output, leaves: settlement.leaves, issues };
+  }
+}

@@ -1,0 +1,124 @@
+/** A template as a subject of the correction loop. */
+
+import type {
+  Attempt,
+  Correction,
+  Decision,
+  Ending,
+  EscalationReason,
+  Subject,
+} from "../loop/loop.ts";
+import type { ModelMessage, ModelResult } from "../model/mod.ts";
+import { type Assessment, type Assessor, failsOnlyInData, failsOnMappedValues } from "./assess.ts";
+import { LONGEST_TEMPLATE } from "./contract.ts";
+import type { Issue } from "./issues.ts";
+import type { Job } from "./job.ts";
+import { messagesFor, templateIn } from "./model/ask.ts";
+import { vet } from "./model/vet.ts";
+import { correctByRule } from "./rules.ts";
+
+/** `template` is always the last one not refused, so that a resumed run can trust it. */
+export type State = { template: string; refused?: string };
+export type Report = { issues: Issue[]; verdict: "valid" | "bad_data" | "correctable" };
+export type Ask = (messages: ModelMessage[]) => Promise<ModelResult>;
+
+export const triedIn = (state: State): string => state.refused ?? state.template;
+const escalate = (reason: EscalationReason): Ending => ({ kind: "escalate", reason });
+
+export class TemplateSubject implements Subject<State, Report> {
+  /** Why the model was of no help, if it was not. */
+  modelError: string | undefined;
+  #kept: Assessment | undefined;
+  /** A correction's assessment, until the loop checks it. The loop may end first. */
+  #next: Assessment | undefined;
+  #refusal: Issue[] = [];
+
+  constructor(
+    private readonly job: Job,
+    private readonly assessor: Assessor,
+    private readonly ask?: Ask,
+  ) {}
+
+  assessmentOf(template: string): Assessment {
+    if (this.#kept?.template !== template) {
+      this.#kept = this.#next?.template === template ? this.#next : this.assessor.assess(template);
+    }
+    return this.#kept;
+  }
+
+  check(state: State): Report {
+    if (state.refused !== undefined) return { issues: this.#refusal, verdict: "correctable" };
+    const assessment = this.assessmentOf(state.template);
+    const { issues } = assessment;
+    if (issues.length === 0) return { issues, verdict: "valid" };
+    return { issues, verdict: failsOnlyInData(assessment) ? "bad_data" : "correctable" };
+  }
+
+  decide({ verdict }: Report): Decision {
+    if (verdict === "valid") return { kind: "accept" };
+    const needsReview = verdict === "bad_data" && this.job.maxAttempts > 1;
+    return needsReview ? escalate("needs_review") : { kind: "fix" };
+  }
+
+  async fix(attempts: readonly Attempt<State, Report>[]): Promise<Correction<State> | Ending> {
+    const { assessor, job } = this;
+    const { template, refused } = attempts[attempts.length - 1].state;
+    const kept = this.assessmentOf(template);
+    if (assessor.isSpent) return escalate("deadline");
+
+    const byRule = refused === undefined && correctByRule(kept, assessor, job.allowLossy);
+    if (byRule) {
+      this.#next = assessor.assess(byRule.template);
+      // The rows that passed are worth more than a correction that could not be checked.
+      if (assessor.isSpent) return escalate("deadline");
+      return { kind: "fixed", state: { template: byRule.template }, fixes: byRule.fixes };
+    }
+
+    const proposal = await this.#propose(kept, attempts);
+    if (proposal === undefined) {
+      return escalate(failsOnMappedValues(kept, assessor.known) ? "needs_review" : "no_safe_fix");
+    }
+    if (attempts.some(({ state }) => triedIn(state).trim() === proposal)) return escalate("cycle");
+
+    const next = assessor.assess(proposal);
+    const verdict = vet(kept, next, assessor, job.allowLossy);
+    if (assessor.isSpent) return escalate("deadline");
+    if (verdict.kind === "accepted") {
+      this.#next = next;
+      return { kind: "fixed", state: { template: proposal }, fixes: verdict.fixes };
+    }
+    const refusal: Issue = {
+      path: verdict.path,
+      rule: "refused",
+      expected: "a correction that keeps each row's own values",
+      actual: `the correction ${verdict.reason}`,
+      suggestion: "Change only how values are formatted, or correct the rows.",
+      rows: kept.rowErrors.map(({ row }) => row),
+    };
+    this.#refusal = [refusal, ...next.issues];
+    return { kind: "fixed", state: { template, refused: proposal }, fixes: [] };
+  }
+
+  async #propose(
+    { template, issues }: Assessment,
+    attempts: readonly Attempt<State, Report>[],
+  ): Promise<string | undefined> {
+    if (!this.ask) return undefined;
+    const { target: schema, rows, allowLossy } = this.job;
+    const earlier = attempts.filter(({ state }) => triedIn(state) !== template)
+      .map(({ state, report }) => ({ template: triedIn(state), issues: report.issues }));
+    const answer = await this.ask(
+      messagesFor({ template, issues, earlier, schema, rows, allowLossy }),
+    );
+    if (!answer.ok) this.modelError = answer.error;
+    else if (answer.finishReason === "refusal") this.modelError = "The model declined to answer.";
+    else if (answer.finishReason === "length" || answer.text.length > 2 * LONGEST_TEMPLATE) {
+      this.modelError = "The model's answer was too long.";
+    } else {
+      const proposal = templateIn(answer.text, template);
+      if (proposal && proposal.length <= LONGEST_TEMPLATE) return proposal;
+      this.modelError = "The model's answer held no usable template.";
+    }
+    return undefined;
+  }
+}

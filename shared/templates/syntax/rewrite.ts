@@ -1,0 +1,205 @@
+/**
+ * Writes expressions back out for the engine, with guards. Left alone, the engine would print a
+ * missing value as nothing or as "none", and would repeat the text "2" where 3 multiplies it.
+ */
+
+import { HIDDEN, mark } from "../render/marks.ts";
+import type { Site, Source } from "../render/pieces.ts";
+import type { Argument, Expression } from "./expression.ts";
+import { DEFAULT_FILTERS, Scope } from "./scope.ts";
+
+type Filter = Expression & { kind: "filter" | "test" };
+
+const ARITHMETIC = new Set(["-", "*", "/", "//", "%", "**", "<", "<=", ">", ">="]);
+const JOINING = new Set(["~", "+"]);
+const NUMERIC_FILTERS = new Set(["int", "float", "round", "abs"]);
+/** These would pass over a missing item of a list, or print it as "none". */
+const FOLDING_FILTERS = new Set(["join", "sum", "map"]);
+/** These take missing arguments in their stride. */
+const TOLERANT_FILTERS = new Set([...DEFAULT_FILTERS, "format_us_zip"]);
+/** These only lay out or protect text, which a fragment of JSON does not need. */
+const LAYOUT_FILTERS = new Set(["safe", "trim", "indent"]);
+const ENGINE_GLOBALS = new Set(["range", "dict", "namespace"]);
+const OPENS_JSON = /^[\s,]*["{[]/;
+/** A guard writes its operand three times, so nested guards must not grow without end. */
+const LONGEST_GUARDED = 200;
+
+function joinedParts(node: Expression): Expression[] {
+  const joins = node.kind === "binary" && JOINING.has(node.operator);
+  return joins ? [...joinedParts(node.left), node.right] : [node];
+}
+
+export class Rewriter {
+  readonly scope: Scope = new Scope();
+  readonly sites: Site[] = [];
+  readonly sources: Source[] = [];
+  line = 1;
+  macroDepth = 0;
+
+  constructor(private readonly template: string) {}
+
+  /** The mark for some of the template's own text. */
+  source(source: string, text: string): string {
+    return mark(this.sources.push({ kind: "source", source, text, line: this.line }) - 1);
+  }
+
+  /** An expression that gives the marks for what `{{ node }}` prints. */
+  output(node: Expression, json = false): string {
+    if (node.kind === "choice") {
+      const unmet = node.unmet ? this.output(node.unmet, json) : '""';
+      return `(${this.output(node.met, json)} if ${this.value(node.test)} else ${unmet})`;
+    }
+    if (node.kind === "filter" && node.name === "tojson") return this.output(node.target, true);
+    if (node.kind === "filter" && LAYOUT_FILTERS.has(node.name) && node.args.length === 0) {
+      const isJson = node.target.kind === "filter" && node.target.name === "tojson";
+      if (isJson || node.name === "safe") return this.output(node.target, json);
+    }
+    const fragment = json ? undefined : this.#fragment(node);
+    if (fragment) return `(${fragment})|${HIDDEN.splice}(${this.#site(node, json)})`;
+    return `(${this.value(node)})|${HIDDEN.slot}(${this.#site(node, json)})`;
+  }
+
+  /** The marks for an expression that may be a part of the JSON itself, such as a comma. */
+  #fragment(node: Expression): string | undefined {
+    if (this.scope.isCaptured(node)) return this.raw(node);
+    const parts = joinedParts(node);
+    const lead = parts[0].kind === "literal" ? parts[0].text : undefined;
+    if (lead === undefined || (parts.length > 1 && !OPENS_JSON.test(lead))) return undefined;
+    return parts.map((part) =>
+      part.kind === "literal" && part.text !== undefined
+        ? `"${this.source(part.text, part.text)}"`
+        : this.output(part)
+    ).join(" ~ ");
+  }
+
+  #site(node: Expression, json: boolean): number {
+    const { start, end, kind } = node;
+    return this.sites.push({
+      line: this.line,
+      start,
+      end,
+      source: this.template.slice(start, end),
+      columns: this.scope.columnsOf(node),
+      tight: !["binary", "unary", "test"].includes(kind),
+      mayBeEmpty: this.scope.mayBeEmpty(node),
+      json,
+      inMacro: this.macroDepth > 0,
+    }) - 1;
+  }
+
+  /** An expression whose value holds no marks, unless it has failed. */
+  value(node: Expression): string {
+    return this.scope.isCaptured(node) ? `(${this.raw(node)}|${HIDDEN.text})` : this.raw(node);
+  }
+
+  raw(node: Expression): string {
+    const column = this.scope.columnOf(node);
+    if (column !== undefined) {
+      this.scope.columns.add(column);
+      this.scope.names.add(column);
+      const isBare = node.kind === "name" && !ENGINE_GLOBALS.has(column);
+      return isBare ? column : `row[${JSON.stringify(column)}]`;
+    }
+    switch (node.kind) {
+      case "literal":
+        return node.source;
+      case "name":
+        this.scope.names.add(node.name);
+        this.scope.usesWholeRow ||= node.name === "row";
+        return node.name;
+      case "attribute":
+        return `${this.value(node.target)}.${node.name}`;
+      case "index":
+        return `${this.value(node.target)}[${this.value(node.key)}]`;
+      case "slice": {
+        const bounds = node.bounds.map((bound) => bound ? this.value(bound) : "").join(":");
+        return this.#guarded(node.target, `[${bounds}]`);
+      }
+      case "call":
+        return this.#call(node);
+      case "filter":
+        return this.#filters(node);
+      case "test":
+        return `(${this.value(node.target)} is ${node.name}(${this.#arguments(node.args)}))`;
+      case "unary":
+        return `(${node.operator} ${this.value(node.operand)})`;
+      case "binary":
+        return this.#binary(node);
+      case "choice": {
+        const unmet = node.unmet ? this.value(node.unmet) : '""';
+        return `(${this.value(node.met)} if ${this.value(node.test)} else ${unmet})`;
+      }
+      case "list":
+        return `[${node.items.map((item) => this.value(item)).join(", ")}]`;
+      case "dict":
+        return `{${
+          node.items.map((item, at) => this.value(item) + (at % 2 ? "," : ":")).join("")
+        } }`;
+    }
+  }
+
+  #call(node: Expression & { kind: "call" }): string {
+    const { target, args } = node;
+    this.scope.columnsOf(node).forEach((column) => this.scope.columns.add(column));
+    if (target.kind === "name") return `${target.name}(${this.#arguments(args)})`;
+    if (target.kind !== "attribute") return `${this.value(target)}(${this.#arguments(args)})`;
+    const whole = target.name === "join" ? `|${HIDDEN.whole}` : "";
+    const method = `.${target.name}(${this.#arguments(args)}${whole})`;
+    return this.#guarded(target.target, method);
+  }
+
+  #arguments(args: Argument[], write = (node: Expression) => this.value(node)): string {
+    return args.map(({ prefix, value }) => prefix + write(value)).join(", ");
+  }
+
+  /** An operand that fails its row where it is missing or blank. */
+  #needed(node: Expression, filter = HIDDEN.need): string {
+    if (node.kind === "literal") return node.source;
+    return `(${this.value(node)}|${filter}(${this.#site(node, false)}))`;
+  }
+
+  #binary(node: Expression & { kind: "binary" }): string {
+    const { operator, left, right } = node;
+    const hasText = [left, right].some((side) =>
+      side.kind === "literal" && side.text !== undefined
+    );
+    const write = (side: Expression): string => {
+      if (ARITHMETIC.has(operator)) {
+        return this.#needed(side, hasText ? HIDDEN.need : HIDDEN.number);
+      }
+      const isChecked = side.kind === "binary" && JOINING.has(side.operator);
+      return JOINING.has(operator) && !isChecked ? this.#needed(side) : this.value(side);
+    };
+    return `(${write(left)} ${operator} ${write(right)})`;
+  }
+
+  /** What is missing stays missing through a chain of filters, up to the first default. */
+  #filters(last: Filter): string {
+    const apply = ({ name, args }: Filter): string => {
+      const write = TOLERANT_FILTERS.has(name) ? undefined : (arg: Expression) => this.#needed(arg);
+      const whole = FOLDING_FILTERS.has(name) ? `|${HIDDEN.whole}` : "";
+      return `${whole}|${name}(${this.#arguments(args, write)})`;
+    };
+    if (DEFAULT_FILTERS.has(last.name)) return `(${this.value(last.target)}${apply(last)})`;
+    const chain = [last];
+    let base = last.target;
+    while (base.kind === "filter" && !DEFAULT_FILTERS.has(base.name) && base.name !== "tojson") {
+      chain.unshift(base);
+      base = base.target;
+    }
+    const counts = last.name === "length" || last.name === "count";
+    const numeric = chain.some(({ name }) => NUMERIC_FILTERS.has(name));
+    const otherwise = counts ? " else 0" : last.name === "tojson" ? " else none|tojson" : "";
+    return this.#guarded(base, chain.map(apply).join(""), numeric, otherwise);
+  }
+
+  #guarded(base: Expression, suffix: string, numeric = false, otherwise = ""): string {
+    const code = this.value(base);
+    if (["literal", "list", "dict"].includes(base.kind)) return `(${code}${suffix})`;
+    if (code.length > LONGEST_GUARDED) {
+      return `((${code}|${HIDDEN.need}(${this.#site(base, false)}))${suffix})`;
+    }
+    const present = `${code} is defined and ${code} not in [none${numeric ? ', ""' : ""}]`;
+    return `(${code}${suffix} if ${present}${otherwise})`;
+  }
+}

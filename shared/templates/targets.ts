@@ -1,0 +1,45 @@
+/** The target schemas that have a name. */
+
+import type { JsonObject } from "../json/value.ts";
+import { US_PHONE, US_ZIP } from "./filters.ts";
+
+const text = (maxLength: number): JsonObject => ({ type: "string", maxLength, pattern: "\\S" });
+
+const object = (required: string[], properties: JsonObject): JsonObject => ({
+  type: "object",
+  required,
+  properties,
+});
+
+const address: JsonObject = {
+  ...object(["AddressLine", "City", "CountryCode"], {
+    AddressLine: { type: "array", minItems: 1, maxItems: 3, items: text(35) },
+    City: text(30),
+    StateProvinceCode: text(5),
+    PostalCode: text(9),
+    CountryCode: { type: "string", pattern: "^[A-Za-z]{2}$", description: "2-letter country code" },
+  }),
+  // The length alone would let through a ZIP code that has lost its leading zero.
+  if: { required: ["CountryCode"], properties: { CountryCode: { pattern: "^(?:[Uu][Ss]|PR)$" } } },
+  then: { properties: { PostalCode: { pattern: "^\\d{5}(?:\\d{4})?$", description: US_ZIP } } },
+};
+
+export const NAMED_TARGETS: ReadonlyMap<string, JsonObject> = new Map([[
+  "ups_ship_to",
+  {
+    type: "object",
+    required: ["ShipTo"],
+    properties: {
+      ShipTo: object(["Name", "Address"], {
+        Name: text(35),
+        AttentionName: text(35),
+        EMailAddress: text(50),
+        Phone: object(["Number"], {
+          Number: { type: "string", pattern: "^\\d{10}$", description: US_PHONE },
+          Extension: text(4),
+        }),
+        Address: address,
+      }),
+    },
+  },
+]]);

@@ -1,0 +1,26 @@
+/** What a valid output leaves out, so that it does not go unnoticed. */
+
+import type { Assessment } from "./assess.ts";
+import { dotted } from "./fields.ts";
+import { rowList } from "./feedback.ts";
+
+const MOST_OF_A_KIND = 20;
+
+export function warningsOf({ rows, columns }: Assessment, known: ReadonlySet<string>): string[] {
+  const omitted = new Map<string, number[]>();
+  for (const [row, { leaves, findings }] of rows.entries()) {
+    if (findings.length > 0) continue;
+    for (const [path, { value }] of leaves) {
+      if (value !== undefined) continue;
+      if (omitted.has(path)) omitted.get(path)?.push(row);
+      else if (omitted.size < MOST_OF_A_KIND) omitted.set(path, [row]);
+    }
+  }
+  return [
+    ...columns.filter((column) => !known.has(column)).slice(0, MOST_OF_A_KIND)
+      .map((column) => `No row has a column named ${column}.`),
+    ...[...omitted].map(([path, rows]) =>
+      `${dotted(path)} is blank, and left out, in ${rowList({ rows })}.`
+    ),
+  ];
+}
