@@ -5,7 +5,7 @@
 
 import process from "node:process";
 import { createClassificationHandler } from "../shared/classification/handler.ts";
-import { PART_LIMITS } from "../shared/classification/size.ts";
+import { MOST_SOUGHT_CHARACTERS, PART_LIMITS } from "../shared/classification/size.ts";
 import { createRuntime } from "../shared/runtime/runtime.ts";
 
 const CPU_LIMIT_MS = 2_000;
@@ -62,14 +62,14 @@ const document = (pages: number): object => ({
 
 interface Shape {
   /** The limit on the parts that `size` counts, where there is one. */
-  limit?: keyof typeof PART_LIMITS;
+  most?: number;
   make(size: number): object;
 }
 
 const SHAPES: Record<string, Shape> = {
   "pages of 2,000 characters": { make: document },
   "segments with two fixes, two types, a snippet": {
-    limit: "segments",
+    most: PART_LIMITS.segments.most,
     make: (size) => ({
       classification: {
         segments: times(size, (i) => {
@@ -86,7 +86,7 @@ const SHAPES: Record<string, Shape> = {
     }),
   },
   "types in a segment of 10^15 pages": {
-    limit: "composition entries",
+    most: PART_LIMITS["composition entries"].most,
     make: (size) => ({
       classification: {
         segments: [segment(1, 1e15, times(size, (i) => entry(1, { document_type: word(i) })))],
@@ -94,21 +94,37 @@ const SHAPES: Record<string, Shape> = {
       document: { total_pages: 1e15 },
     }),
   },
-  "true snippets on one page": {
-    limit: "snippets",
-    make: (size) => onePage(prose(size * 12), times(size, (i) => prose(12, i * 12))),
+  "snippets on one long page": {
+    most: PART_LIMITS.snippets.most,
+    make: (size) => onePage(prose(size * 22), times(size, (i) => prose(3, i * 22))),
   },
-  "invented snippets on one hyphenated page": {
-    limit: "snippets",
-    make: (size) => onePage(`a-b ${prose(size * 12)}`, times(size, (i) => `${prose(12, i * 12)}!`)),
+  "invented snippets that fill hyphenated pages": {
+    make: (size) => {
+      const perPage = Math.floor(MOST_SOUGHT_CHARACTERS / 100);
+      const pageOf = (snippet: number) => Math.floor(snippet / perPage) + 1;
+      const top_evidence = times(
+        size,
+        (i) => ({ page: pageOf(i), snippet: `${prose(12, i * 12)}!` }),
+      );
+      const total_pages = pageOf(size - 1);
+      const pages = times(total_pages, (i) => ({
+        page_num: i + 1,
+        text: `a-b ${prose(Math.min(perPage, size - i * perPage) * 12, i * perPage * 12)}`,
+      }));
+      return {
+        classification: { segments: [segment(1, total_pages, [entry(1, { top_evidence })])] },
+        document: { total_pages, pages },
+      };
+    },
+    most: PART_LIMITS.snippets.most,
   },
   "near misses on a page of one letter": {
-    limit: "snippets",
+    most: Math.floor(MOST_SOUGHT_CHARACTERS / 1_000),
     make: (size) =>
-      onePage("a".repeat(size * 1_000), times(size, (i) => `${"a".repeat(900)}b${i}`)),
+      onePage("a".repeat(size * 7_000), times(size, (i) => `${"a".repeat(990)}b${i}`)),
   },
   "traps on one page": {
-    limit: "traps",
+    most: PART_LIMITS.traps.most,
     make: (size) => onePage(prose(size * 18), [], times(size, (i) => trap(`${word(i)} x`))),
   },
   "symbols on one page": { make: (size) => onePage(`é${"+ -".repeat(size)}`, ["absent"]) },
@@ -118,9 +134,8 @@ const SHAPES: Record<string, Shape> = {
 };
 
 /** The size at which a shape reaches its limit, or comes within a few percent of the body's. */
-function largest({ limit, make }: Shape): { size: number; body: string } {
-  const most = limit ? PART_LIMITS[limit].most : Infinity;
-  for (let size = 1_000;;) {
+function largest({ most = Infinity, make }: Shape): { size: number; body: string } {
+  for (let size = Math.min(1_000, most);;) {
     const body = JSON.stringify(make(size));
     const fill = new Blob([body]).size / runtime.settings.maxBodyBytes;
     if (fill <= 1 && (fill > 0.97 || size === most)) return { size, body };

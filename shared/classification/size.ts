@@ -2,11 +2,12 @@
 
 import { Refusal } from "../http/refusal.ts";
 import { getOwn, isJsonObject, type Json, type JsonObject } from "../json/value.ts";
+import type { ClassificationRequest } from "./request.ts";
 
 const COMPOSITION = ["classification", "segments", "segment_composition"];
 
 export const PART_LIMITS = {
-  "segments": { most: 15_000, path: ["classification", "segments"] },
+  "segments": { most: 10_000, path: ["classification", "segments"] },
   "composition entries": { most: 30_000, path: COMPOSITION },
   "snippets": { most: 20_000, path: [...COMPOSITION, "top_evidence"] },
   "mixture entries": { most: 5_000, path: ["classification", "document_mixture"] },
@@ -33,5 +34,26 @@ export function refuseTooManyParts(body: JsonObject): void {
     const given = count(body, path);
     if (given <= most) continue;
     throw new Refusal("too_large", `The request has ${given} ${name}; the limit is ${most}.`);
+  }
+}
+
+/** Phrases that are sought together share one table, which turns slow once it outgrows the cache. */
+export const MOST_SOUGHT_CHARACTERS = 500_000;
+
+export function refuseLongSearches({ classification, traps }: ClassificationRequest): void {
+  const totals = new Map<string, number>();
+  function add(what: string, text: string): void {
+    const total = (totals.get(what) ?? 0) + text.length;
+    totals.set(what, total);
+    if (total <= MOST_SOUGHT_CHARACTERS) return;
+    throw new Refusal("too_large", `${what} have more than ${MOST_SOUGHT_CHARACTERS} characters.`);
+  }
+  for (const entry of classification.segments.flatMap((segment) => segment.segment_composition)) {
+    for (const { page, snippet } of entry.top_evidence ?? []) {
+      if (page != null && snippet) add(`The snippets on page ${page}`, snippet);
+    }
+  }
+  for (const { words, vendors } of traps ?? []) {
+    for (const { text } of [...words ?? [], ...vendors ?? []]) add("The traps' phrases", text);
   }
 }

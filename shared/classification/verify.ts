@@ -8,7 +8,7 @@ import { Run, type RunContext } from "../runs/run.ts";
 import { type ClassificationAnswer, conclude, failureOf } from "./answer.ts";
 import type { FixRegistry } from "./fixes.ts";
 import { classificationRequestSchema, classificationSchema, documentSchema } from "./request.ts";
-import { refuseTooManyParts } from "./size.ts";
+import { refuseLongSearches, refuseTooManyParts } from "./size.ts";
 import { classificationSubject } from "./subject.ts";
 
 const DEFAULT_RETRIES = 2;
@@ -21,6 +21,7 @@ export async function verifyClassification(
 ): Promise<ClassificationAnswer> {
   refuseTooManyParts(body);
   const request = parseFields(classificationRequestSchema, body);
+  refuseLongSearches(request);
   const classification = body.classification as JsonObject;
   // Nothing here waits or has an effect, so a run that has begun is always worth finishing.
   const run = new Run({ ...context, signal: undefined }, { kind: "classification" });

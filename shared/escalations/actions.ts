@@ -8,12 +8,13 @@ import type { Payload } from "../store/escalations.ts";
 import type { RunKind } from "../store/rows.ts";
 import type { Action } from "../store/runs.ts";
 import type { InternalTool, ToolService } from "../tools/mod.ts";
+import { asLogged, type Logged } from "./restore.ts";
 
 export interface Resumption {
   /** Refuses a bad `input` before it opens the child run, which is what claims the escalation. */
   resume(context: RunContext, stored: Payload, input: Json | undefined): Promise<RunAnswer>;
   /** The stored values that the log shows and `input` may be an edit of, the latest first. */
-  logged?(stored: Payload): (Json | undefined)[];
+  logged?(stored: Payload): Logged[];
 }
 
 /** An action without an entry closes the escalation and runs nothing. */
@@ -23,6 +24,16 @@ export const TAKES_INPUT: readonly Action[] = ["manual_fix", "correct_source"];
 
 const field = (value: Json | undefined, key: string): Json | undefined =>
   isJsonObject(value) ? getOwn(value, key) : undefined;
+
+/** Values that the log shows each by itself. */
+const each = (...values: (Json | undefined)[]): Logged[] =>
+  values.filter((value) => value !== undefined).map(asLogged);
+
+/** A field of a value that the log shows as a whole, since what is cut depends on the whole. */
+function within(root: Json, key: string): Logged[] {
+  const [original, shown] = [field(root, key), field(asLogged(root).shown, key)];
+  return original === undefined ? [] : [{ original, shown: shown ?? original }];
+}
 
 const classification =
   (action: "manual_fix" | "correct_source"): Resumption["resume"] =>
@@ -51,25 +62,26 @@ export function createResumptions(
     tool_call: {
       manual_fix: {
         resume: tool("manual_fix"),
-        logged: ({ request, state }) => [field(state, "arguments"), field(request, "arguments")],
+        logged: ({ request, state }) =>
+          each(field(state, "arguments"), field(request, "arguments")),
       },
       resend: { resume: tool("resend") },
     },
     classification: {
       manual_fix: {
         resume: classification("manual_fix"),
-        logged: ({ request, state }) => [state, field(request, "classification")],
+        logged: ({ request, state }) => each(state, field(request, "classification")),
       },
       correct_source: { resume: classification("correct_source") },
     },
     template: {
       manual_fix: {
         resume: template("manual_fix"),
-        logged: ({ request, state }) => [state, field(request, "template")],
+        logged: ({ request, state }) => each(field(state, "template"), field(request, "template")),
       },
       correct_source: {
         resume: template("correct_source"),
-        logged: ({ request }) => [field(request, "sample_data")],
+        logged: ({ request }) => within(request, "sample_data"),
       },
       skip_problematic: { resume: template("skip_problematic") },
     },

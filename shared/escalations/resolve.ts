@@ -9,7 +9,7 @@ import type { RunAnswer } from "../runs/answer.ts";
 import { claimEscalation, readEscalation, type StoredEscalation } from "../store/escalations.ts";
 import type { Resolution } from "../store/runs.ts";
 import { type Resumption, type Resumptions, TAKES_INPUT } from "./actions.ts";
-import { asLogged, restoreInput } from "./restore.ts";
+import { restoreInput } from "./restore.ts";
 import { type resolveAnswerSchema, resolveRequestSchema } from "./schemas.ts";
 
 export type ResolveAnswer = Omit<z.output<typeof resolveAnswerSchema>, "result"> & {
@@ -53,8 +53,7 @@ function runChild(
       "The run's input is no longer stored, so it cannot run again.",
     );
   }
-  const sources = logged?.(payload).filter((value) => value !== undefined);
-  const whole = input !== undefined && sources ? restoreInput(input, sources.map(asLogged)) : input;
+  const whole = input !== undefined && logged ? restoreInput(input, logged(payload)) : input;
   const child = { ...context, caller: { userId: owner }, admitted: true, resolves };
   return resume(child, payload, whole);
 }

@@ -207,6 +207,18 @@ Deno.test("verify-classification", async (t) => {
     ]);
   });
 
+  await t.step("one page's snippets may have half a million characters", async () => {
+    const statusWith = async (pages: number[]) => {
+      const request = minimal([1]);
+      entryOf(request).top_evidence = pages.map((page) => ({
+        page,
+        snippet: "a ".repeat(150_000),
+      }));
+      return (await post(request)).status;
+    };
+    assert.deepEqual([await statusWith([1, 2]), await statusWith([1, 1])], [200, 413]);
+  });
+
   await t.step("a malformed request names its fault and opens no run", async () => {
     const runs = () => stack.sql("select count(*)::int from retry_runs");
     const before = await runs();

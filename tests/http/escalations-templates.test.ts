@@ -34,6 +34,21 @@ Deno.test("resolving a template's escalation", async (t) => {
     assert.deepEqual([success, result.output], [true, BOTH]);
   });
 
+  await t.step("an edit of the log's cut rows runs with all of them", async () => {
+    const sample_data = [
+      { phone: "555-1234" },
+      ...Array(299).fill({ ...GOOD, note: "n".repeat(500) }),
+    ];
+    const { body } = await stack.call("correct-template", { ...REQUEST, sample_data }, { as });
+    const [logged] = await stack.sql("select input from retry_runs where id = $1", [body.run_id]);
+    const resolution = { action: "correct_source", input: logged.input.sample_data.with(0, GOOD) };
+    assert.ok(resolution.input.length < 100);
+    const resolved = await stack.call(`escalations/${body.escalation.id}/resolve`, resolution, {
+      as,
+    });
+    assert.deepEqual(resolved.body.result.output, Array(300).fill(BOTH[0]));
+  });
+
   await t.step("skip_problematic returns the good rows", async () => {
     const { success, result } = await resolve({ action: "skip_problematic" });
     assert.deepEqual([success, result.output.filter(Boolean), result.row_errors.length], [true, [
