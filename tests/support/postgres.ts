@@ -1,0 +1,91 @@
+/** A private, throwaway Postgres server on loopback, with Postgres's default durability. */
+
+import { execFile } from "node:child_process";
+import { existsSync, readdirSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { promisify } from "node:util";
+
+const DEBIAN_VERSIONS = "/usr/lib/postgresql";
+const NOBODY = 65534;
+
+/** `immediate` is a crash: the next start recovers from the write-ahead log. */
+export type StopMode = "fast" | "immediate";
+export type TestPostgres = Awaited<ReturnType<typeof startPostgres>>;
+
+function findBinaries(): string {
+  const versions = existsSync(DEBIAN_VERSIONS) ? readdirSync(DEBIAN_VERSIONS) : [];
+  const folder = [
+    ...versions.sort((a, b) => Number(b) - Number(a)).map((v) => join(DEBIAN_VERSIONS, v, "bin")),
+    ...(Deno.env.get("PATH") ?? "").split(delimiter),
+  ].find((folder) => ["initdb", "pg_ctl", "psql"].every((name) => existsSync(join(folder, name))));
+  if (folder) return folder;
+  throw new Error(
+    `This needs a Postgres server, and initdb is neither under ${DEBIAN_VERSIONS} nor on the ` +
+      "PATH. On Debian or Ubuntu, run: apt-get install postgresql",
+  );
+}
+
+function freePort(): number {
+  using probe = Deno.listen({ hostname: "127.0.0.1", port: 0 });
+  return probe.addr.port;
+}
+
+export async function startPostgres() {
+  const binaries = findBinaries();
+  await using resources = new AsyncDisposableStack();
+  const folder = await Deno.makeTempDir({ prefix: "mulligan-postgres-" });
+  resources.defer(() => Deno.remove(folder, { recursive: true }));
+  // Postgres refuses to run as root.
+  const user = Deno.uid() === 0 ? { uid: NOBODY, gid: NOBODY } : undefined;
+  if (user) await Deno.chown(folder, user.uid, user.gid);
+  const run = (program: string, ...args: string[]) =>
+    promisify(execFile)(join(binaries, program), args, { ...user, cwd: folder });
+
+  const port = freePort();
+  const urlOf = (database: string) => `postgres://postgres@127.0.0.1:${port}/${database}`;
+  const control = (...args: string[]) => run("pg_ctl", "-D", "data", "-t", "300", ...args);
+
+  async function resume(): Promise<void> {
+    const settings = `-p ${port} -h 127.0.0.1 -c unix_socket_directories=`;
+    await control("start", "-l", "log", "-o", settings).catch(async (cause) => {
+      const log = await Deno.readTextFile(join(folder, "log")).catch(() => "");
+      throw new Error(`Postgres did not start:\n${log.slice(-2_000)}`, { cause });
+    });
+  }
+
+  async function halt(mode: StopMode = "fast"): Promise<void> {
+    if (existsSync(join(folder, "data", "postmaster.pid"))) await control("stop", "-m", mode);
+  }
+
+  /** Runs statements as the superuser, and gives what they print, a row a line. */
+  async function sql(text: string, database = "postgres"): Promise<string> {
+    const { stdout } = await run("psql", "-XqAt", "-d", urlOf(database), "-c", text);
+    return stdout.trim();
+  }
+
+  await run("initdb", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-locale", "-N");
+  resources.defer(() => halt("immediate"));
+  await resume();
+
+  const open = resources.move();
+  const stop = () => open.disposeAsync();
+  return {
+    /** The database `postgres`, as the superuser. Any password is accepted. */
+    url: urlOf("postgres"),
+    sql,
+    async createDatabase(name: string): Promise<string> {
+      await sql(`create database "${name.replaceAll('"', '""')}"`);
+      return urlOf(encodeURIComponent(name));
+    },
+    /** Stops the server and keeps its data, for `resume`. */
+    halt,
+    resume,
+    async restart(mode?: StopMode): Promise<void> {
+      await halt(mode);
+      await resume();
+    },
+    /** Stops the server and deletes its data. */
+    stop,
+    [Symbol.asyncDispose]: stop,
+  };
+}
