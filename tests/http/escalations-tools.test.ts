@@ -24,7 +24,7 @@ Deno.test("resolving a tool call's escalation", async (t) => {
   /** A write whose reply is lost. */
   async function unknownOutcome(args: unknown = { to: "a" }): Promise<Loose> {
     await stack.sql("delete from retry_breakers");
-    server.failNext({ status: 504 });
+    server.failNext({ connection: "drop" });
     const answer = await call("send", args);
     assert.equal(answer.escalation?.reason, "outcome_unknown", JSON.stringify(answer));
     server.sends.length = 0;
