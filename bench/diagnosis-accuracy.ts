@@ -13,6 +13,7 @@ const WORTH_A_RETRY = [
 
 export function benchDiagnosisAccuracy(casesDir: string): Promise<void> {
   report("classify.jsonl", readCases(`${casesDir}/classify.jsonl`));
+  report("wordings.jsonl", readCases(new URL("../tests/cases/wordings.jsonl", import.meta.url)));
   return Promise.resolve();
 }
 

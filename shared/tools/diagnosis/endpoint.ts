@@ -39,18 +39,7 @@ export function judgeEndpoint(http: HttpEvidence, report: Report, call: Call): V
   const reason = `The MCP endpoint answered HTTP ${status}.`;
   const code = classOfStatus(status) ?? "tool_failure";
 
-  // A 5xx may come from anywhere behind the endpoint, so only the bare refusal is believed there.
-  const namesSession = [200, 202, 400, 404, 409, 410, 422].includes(status)
-    ? SESSION_WORDS.test(readWording(report, call).prose)
-    : said.sessionLost && status !== 403 && status !== 429 &&
-      !(status === 401 && (headers["www-authenticate"] || /expired|invalid/i.test(report.text)));
-  if (namesSession) return SESSION_REFUSED;
-  if (
-    status === 404 && http.hadSession && report.rpcCode !== -32601 && said.code !== "unknown_tool"
-  ) {
-    return SESSION_REFUSED;
-  }
-
+  if (refusesSession(http, report, said, call)) return SESSION_REFUSED;
   if (status in REFUSALS) {
     const narrowed = classOfHeaders(status, headers) ??
       (REFUSALS[status].includes(said.code) ? said.code : code);
@@ -69,6 +58,18 @@ export function judgeEndpoint(http: HttpEvidence, report: Report, call: Call): V
   // A bare 400 is about the request as HTTP: no change of arguments is known to help.
   const fallback = code === "invalid_arguments" ? "tool_failure" : code;
   return { code: fallback, executed: "maybe", confidence: 0.6, reason };
+}
+
+function refusesSession(http: HttpEvidence, report: Report, said: Verdict, call: Call): boolean {
+  const { status } = http;
+  if (report.rpcCode === -32602 || said.code === "unknown_tool") return false;
+  if (status === 404 && http.hadSession) return true;
+  if ([400, 404, 409, 410, 422].includes(status)) {
+    return SESSION_WORDS.test(readWording(report, call).prose);
+  }
+  // A 401's expired session is a sign-in's. Elsewhere, only the bare refusal is believed.
+  if (status === 401) return said.sessionLost === true && /not found/i.test(report.text);
+  return said.sessionLost === true && !(status in REFUSALS);
 }
 
 function classOfHeaders(status: number, headers: Record<string, string>): FailureCode | undefined {

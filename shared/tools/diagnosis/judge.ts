@@ -4,7 +4,7 @@ import { judgeForeignValidator, judgeRejection, namesParameter } from "./rejecti
 import { DECISIVE, SUGGESTIVE } from "./signatures/causes.ts";
 import { BARE_SESSION_REFUSAL } from "./signatures/session.ts";
 import type { Signature } from "./signatures/signature.ts";
-import { BAD_OUTPUT, OPENING_QUESTION, PARTLY_DONE } from "./signatures/stages.ts";
+import { AWAITS_ANSWER, BAD_OUTPUT, OPENING_QUESTION, PARTLY_DONE } from "./signatures/stages.ts";
 import { classOfStatus, upstreamStatus } from "./status.ts";
 import { quotedRpcCode, readWording, type Wording } from "./text.ts";
 import type { Call, Report, Verdict } from "./types.ts";
@@ -13,6 +13,11 @@ const INVALID_PARAMS = -32602;
 const INTERNAL_ERROR = -32603;
 const METHOD_NOT_FOUND = -32601;
 const URL_ELICITATION_REQUIRED = -32042;
+
+/** The confidence when only our own check points to the arguments. The server may not check. */
+const BY_SCHEMA_ALONE = 0.5;
+
+const NO_SUCH_METHOD = maybe("unknown_tool", 0.8, "The server answered -32601, method not found.");
 
 const FIRM = SUGGESTIVE.filter(({ confidence }) => confidence >= 0.8);
 
@@ -26,33 +31,46 @@ export const SESSION_REFUSED: Verdict = {
 
 export function judgeReport(report: Report, call: Call): Verdict {
   const wording = readWording(report, call);
-  const rpcCode = report.rpcCode ?? quotedRpcCode(report.text.slice(0, 40));
   const stage = judgeStage(report, wording) ?? judgeRejection(wording, call);
   if (stage) return stage;
 
+  // SDK v1 puts the code first in the text. Further in, it is that of a call the tool itself made.
+  const rpcCode = report.rpcCode ??
+    (/^(?:Error: )?MCP error/i.test(report.text) ? quotedRpcCode(report.text.slice(0, 40)) : null);
+  const saysInvalidParams = rpcCode === INVALID_PARAMS;
   const status = upstreamStatus(wording.prose);
   // The first sentence is the server's own; later ones quote data or give advice.
   const [headline] = wording.prose.split(/\n|(?<=[a-z]{2})\. /, 1);
   const verdict = matching(DECISIVE, wording.prose) ?? judgeStatus(status) ??
-    judgeForeignValidator(wording, call, rpcCode === INVALID_PARAMS) ??
-    matching(FIRM, headline) ?? matching(SUGGESTIVE, wording.prose) ??
-    judgeByCode(rpcCode, call);
-  if (verdict.executed !== "maybe" || PARTLY_DONE.test(wording.prose)) return verdict;
+    (rpcCode === METHOD_NOT_FOUND ? NO_SUCH_METHOD : undefined) ??
+    judgeForeignValidator(wording, call, saysInvalidParams) ?? matching(FIRM, headline) ??
+    matching(saysInvalidParams ? FIRM : SUGGESTIVE, wording.prose) ?? judgeByCode(rpcCode, call) ??
+    judgeUnexplained(wording, call);
 
-  const proven = verdict.code === "invalid_arguments"
-    ? call.failsSchema && verdict.confidence > 0.5 ||
-      status === undefined && verdict.confidence >= 0.7 &&
-        (rpcCode === INVALID_PARAMS || namesParameter(wording, call))
-    : verdict.code === "unknown_tool" && rpcCode !== null && rpcCode !== INTERNAL_ERROR &&
-      (report.rpcCode !== undefined || !call.listed);
+  const proven = !PARTLY_DONE.test(wording.prose) && provesNotRun();
   return proven ? { ...verdict, executed: "no" } : verdict;
+
+  function provesNotRun(): boolean {
+    switch (verdict.code) {
+      case "invalid_arguments":
+        if (call.failsSchema) return verdict.confidence > BY_SCHEMA_ALONE;
+        return status === undefined && (saysInvalidParams || namesParameter(wording, call));
+      case "unknown_tool":
+        return report.rpcCode === METHOD_NOT_FOUND || saysInvalidParams && !call.listed;
+      case "needs_input":
+        return AWAITS_ANSWER.test(wording.prose);
+      default:
+        return false;
+    }
+  }
 }
 
 /** Errors that tell how far the call got, whatever else they mention. */
 function judgeStage(report: Report, { lead, prose }: Wording): Verdict | undefined {
   if (report.rpcCode === URL_ELICITATION_REQUIRED || OPENING_QUESTION.test(lead)) {
     const reason = "The tool asked for more input before it would act.";
-    return { code: "needs_input", executed: "no", confidence: 0.95, reason };
+    const executed = PARTLY_DONE.test(prose) ? "maybe" : "no";
+    return { code: "needs_input", executed, confidence: 0.95, reason };
   }
   // What a handler throws arrives as a result or as -32603, and is about a session of its own.
   const fromTransport = report.carrier === "http" ||
@@ -72,31 +90,38 @@ function matching(signatures: readonly Signature[], prose: string): Verdict | un
   );
   if (!found) return undefined;
   const { code, confidence, reason } = found;
-  return { code, executed: "maybe", confidence, reason };
+  return maybe(code, confidence, reason);
 }
 
 function judgeStatus(status: number | undefined): Verdict | undefined {
   const code = status === undefined ? undefined : classOfStatus(status);
   if (!code) return undefined;
   const reason = `An API behind the tool answered HTTP ${status}.`;
-  return { code, executed: "maybe", confidence: status === 400 ? 0.7 : 0.9, reason };
+  return maybe(code, status === 400 ? 0.7 : 0.9, reason);
 }
 
-function judgeByCode(rpcCode: number | null, call: Call): Verdict {
-  const maybe = (code: Verdict["code"], confidence: number, reason: string): Verdict => (
-    { code, executed: "maybe", confidence, reason }
-  );
-  if (rpcCode === METHOD_NOT_FOUND) {
-    return maybe("unknown_tool", 0.8, "The server answered -32601, method not found.");
-  }
+function maybe(code: Verdict["code"], confidence: number, reason: string): Verdict {
+  return { code, executed: "maybe", confidence, reason };
+}
+
+function judgeByCode(rpcCode: number | null, call: Call): Verdict | undefined {
   if (!call.listed) return maybe("unknown_tool", 0.6, "The tool is not in the server's list.");
   if (rpcCode === INVALID_PARAMS) {
     return maybe("invalid_arguments", 0.85, "The server answered -32602, invalid parameters.");
   }
+  return undefined;
+}
+
+function judgeUnexplained({ lead }: Wording, call: Call): Verdict {
+  // "due_date is in the past" has no telltale word, but its subject is one of the arguments.
+  const subject = /^['"`]?(\w+)['"`]?:? \w/.exec(lead)?.[1];
+  if (subject && Object.hasOwn(call.arguments, subject)) {
+    return maybe("invalid_arguments", 0.6, "The error's subject is one of the arguments.");
+  }
   if (call.failsSchema) {
     return maybe(
       "invalid_arguments",
-      0.5,
+      BY_SCHEMA_ALONE,
       "The error names no cause, but the arguments fail the tool's schema.",
     );
   }

@@ -11,6 +11,7 @@ import type { Wording } from "./text.ts";
 import type { Call, Verdict } from "./types.ts";
 
 const PYDANTIC_ISSUE = /\d validation errors? for (?<model>[\w.[\]-]+)\n(?<field>[^\s.]*)/;
+const GO_ISSUE = /cannot unmarshal \w+ into Go struct field (?<model>\w*)\.(?<field>\w+)/;
 const ZOD_ISSUE = /"path":\s*\[\s*"?(?<field>[^"\],\s]*)"?\s*(?<deeper>,)?/;
 const ZOD_FLAT_ISSUE =
   /(?:^|: )(?<field>\w+)(?<deeper>\.[\w.]+)?: (?:Required|Expected |Invalid input)/;
@@ -33,19 +34,20 @@ export function judgeRejection({ lead, wrapperTool }: Wording, call: Call): Verd
   if (!invalid) return undefined;
   // A tool that calls other tools passes their rejections on, perhaps after work of its own.
   const name = invalid.groups?.tool;
-  const ours = name === undefined || isSameTool(name, call.tool) || call.failsSchema;
+  const ours = call.failsSchema ||
+    (name === undefined ? !wrapperTool : isSameTool(name, call.tool));
   return {
     code: "invalid_arguments",
     executed: ours ? "no" : "maybe",
     confidence: 0.95,
     reason: ours
       ? "The server's input validation rejected the arguments before the tool ran."
-      : "Input validation rejected arguments, but those of another tool than the one called.",
+      : "Input validation rejected arguments, perhaps those of a call that the tool itself made.",
   };
 }
 
 /**
- * A zod or pydantic error that no SDK introduced. The tool parsed something itself: its arguments,
+ * A zod, pydantic or Go decoding error that no SDK introduced. The tool parsed something itself: its arguments,
  * or what an API sent back once the work was done. The failing path says which is likelier.
  */
 export function judgeForeignValidator(
@@ -53,8 +55,8 @@ export function judgeForeignValidator(
   call: Call,
   saysInvalidParams: boolean,
 ): Verdict | undefined {
-  const pydantic = PYDANTIC_ISSUE.exec(lead)?.groups;
-  const { field, deeper } = pydantic ??
+  const typed = (PYDANTIC_ISSUE.exec(lead) ?? GO_ISSUE.exec(lead))?.groups;
+  const { field, deeper } = typed ??
     (ZOD_ISSUE.exec(lead) ?? ZOD_FLAT_ISSUE.exec(lead))?.groups ?? {};
   if (field === undefined) return undefined;
 
@@ -63,8 +65,8 @@ export function judgeForeignValidator(
   // Servers call any zod error "invalid arguments". A path into a value never sent belies that.
   const belied = !sent &&
     (REPLY_FIELD.test(field) || deeper !== undefined && Object.keys(call.arguments).length > 0);
-  const likelyInput = pydantic
-    ? claimed || INPUT_MODEL.test(pydantic.model) || sent && call.failsSchema
+  const likelyInput = typed
+    ? claimed || INPUT_MODEL.test(typed.model) || sent && (call.failsSchema || typed.model === "")
     : !belied && (claimed || sent || deeper === undefined);
   if (likelyInput) {
     const reason = "The tool's own validator rejected what looks like its arguments.";
@@ -89,12 +91,14 @@ export function namesParameter({ lead }: Wording, call: Call): boolean {
   return missing ? value === undefined || value === null || value === "" : value !== undefined;
 }
 
-/** Gateways prefix the names they serve, and SDKs respell them. */
+/**
+ * Gateways prefix the names they serve. One underscore is no such prefix: `bulk_create_issue` may
+ * well call `create_issue`.
+ */
 function isSameTool(named: string, called: string): boolean {
-  const words = (name: string): string =>
-    `_${name.replace(/([a-z])([A-Z])/g, "$1_$2").toLowerCase().replace(/[^a-z0-9]+/g, "_")}_`
-      .replace(/_+/g, "_");
-  return words(called).endsWith(words(named)) || words(named) === `${words(called)}tool_`;
+  const letters = (name: string): string => name.toLowerCase().replace(/[^a-z0-9]/g, "");
+  const unprefixed = called.split(/__|[./:]/).at(-1) ?? called;
+  return [called, unprefixed].some((name) => letters(name) === letters(named));
 }
 
 function firstMatch(patterns: readonly RegExp[], text: string): RegExpExecArray | undefined {

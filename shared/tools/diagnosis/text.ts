@@ -11,13 +11,13 @@ const MOST_LEAVES = 200;
 
 /** What SDKs put before an error, none of which says anything about its cause. */
 const WRAPPER =
-  /^\s*(?:MCP error -?\d+:|(?:Mcp|Protocol|Tool|Value)?Error:|<tool_use_error>|Error (?:executing|calling) tool:? ['"]?([\w.:/-]{1,128}?)['"]?:(?=\s)|Tool ['"]?([\w.:/-]{1,128})['"]? execution failed:|Tool execution (?:failed|error):|calling "tools\/call":)\s*/i;
+  /^[^\w{["'<`(]*(?:MCP error -?\d+:|(?:Mcp|Protocol|Tool|Value)?Error:|<tool_use_error>|Error (?:executing|calling) tool:? ['"]?([\w.:/-]{1,128}?)['"]?:(?=\s)|Tool ['"]?([\w.:/-]{1,128})['"]? execution failed:|Tool execution (?:failed|error):|calling "tools\/call":)\s*/i;
 
 const STACK_FRAME = /^[ \t]+(?:at \S.*|File ".*(?:\n {4}.*){0,2})$/gm;
 
 /** A quoted value after a noun is data. After "returned" or "error" it is an upstream's words. */
 const QUOTED_VALUE =
-  /(?<=^|\w )(?<!\b(?:returned|error|exception|message|says|said|status|reason|response|code|with|limit|run) )(['"`])[^\n]{0,200}?\1(?!\w)/gi;
+  /(?<=^|\w )(?<!\b(?:returned|(?:failed|responded) with|error|exception|message|says|said|status|reason|response|code|limit|run) )(['"`])[^\n]{0,200}?\1(?!\w)/gi;
 
 /** Keeps both ends, since a traceback names its cause last. */
 export function clip(text: string, limit: number): string {
@@ -95,6 +95,8 @@ export function readWording(report: Report, call: Call): Wording {
     .replace(/[_ \t*]+/g, " ")
     .replaceAll("’", "'")
     .toLowerCase()
+    .replace(/\bcan(?:'t| not)\b/g, "cannot")
+    .replaceAll("n't ", " not ")
     .trim();
   return { lead, wrapperTool, prose };
 }

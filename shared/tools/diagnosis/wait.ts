@@ -10,7 +10,7 @@ const LONGEST_WAIT_MS = 31 * 86_400_000;
 const UNIT = "milliseconds?|ms|seconds?|secs?|s|minutes?|mins?|m|hours?|hrs?|h|days?|d";
 const SPAN = `(?:\\d{1,9}(?:\\.\\d{1,12})? ?|(?:an?|one) )(?:${UNIT})(?![a-z])`;
 const WAIT_IN_WORDS = new RegExp(
-  `\\b(?:(?:retry|retrying|again|resets?|available|back)(?: \\w+){0,2}? (?:in|after)|wait(?: for)?|retry[ -](?:after|delay)|back ?off(?: for)?|cool ?down(?: of)?)["':= ]{1,4}(?:about |approximately |at least |another |~)?((?:${SPAN}[, ]{0,2}(?:and )?){1,4})`,
+  `\\b(?:(?:retry|retrying|again|resets?|available|back)(?: \\w+){0,2}? (?:in|after)|wait(?: for| of)?|retry[ -](?:after|delay)|back ?off(?: for)?|cool ?down(?: of)?)["':= ]{1,4}(?:about |approximately |at least |another |~)?((?:${SPAN}[, ]{0,2}(?:and )?){1,4})`,
 );
 const WAIT_IN_FIELD =
   /\b(?:retry[ -]?(?:after|in|delay)|wait(?: time)?|reset (?:after|in))(?: in)?( ms| millis\w*| s| secs?| seconds)?["':= ]{1,4}(\d{1,13}(?:\.\d{1,12})?)(?![\d:-])/;

@@ -13,7 +13,7 @@ export const LACKS_RIGHT: Signature = {
     /(?:requires?|needs?|missing|lacks?) (?:\S+ ){0,3}(?:role|admin(?:istrator)? (?:access|rights))\b|(?:admin\w*|write|owner|elevated) (?:access|rights|role|privileges?|permissions?) (?:is |are )?(?:required|needed)/,
     /must be (?:the )?(?:owner|superuser|a member)|must grant|not a (?:member|collaborator)|missing access|ip (?:address )?(?:\S+ )?(?:is )?not (?:allowed|authori|whitelisted|in)/,
     /(?:insufficient|missing|lacks?|lacking|requires?|required|needs?|without|not granted) (?:[\w:.<>-]+ ){0,4}(?:scopes?|permissions?|privileges?)\b(?! (?:parameter|argument|field))/,
-    /(?:not|n't) have (?:[\w:.-]+ ){0,3}(?:permissions?|access|rights|privileges?|scopes?)|no permission|scope insufficient/,
+    /not have (?:[\w:.-]+ ){0,3}(?:permissions?|access|rights|privileges?|scopes?)|no permission|scope insufficient/,
     /not accessible by|not authori[sz]ed to|unauthori[sz]ed (?:operation|to )|must (?:have|be an?) (?:\w+ )?(?:admin|owner)|row[ -]level security/,
     /restricted resource|not in channel|only (?:\w+ )?(?:admins?|administrators?|owners?) (?:can|may)/,
   ),
@@ -25,10 +25,12 @@ export const LACKS_RIGHT: Signature = {
 export const AUTH: Signature = {
   code: "auth",
   pattern: anyOf(
+    /(?:not|unable to|failed to) (?:\w+ ){0,2}(?:determine|find|obtain|resolve|retrieve) (?:\w+ ){0,2}credentials/,
+    /connection (?:to \S+ )?(?:has |is )?expired|needs? to be reconnected/,
     /(?:connect|link) your (?:\w+ ){0,2}account|no (?:\w+ )?(?:connected|linked) account|account (?:is )?not (?:connected|linked)|run \S* ?(?:\w+ ){0,2}login|no access, refresh token/,
     /header:? (?:authori[sz]ation|x-api-key)|signature (?:verification|does not match|has expired)|token (?:verification|validation|refresh) failed|unrecognized client|must be (?:logged|signed) in/,
     new RegExp(
-      `(?:invalid|missing|expired|revoked|incorrect|bad|wrong|malformed|no|provide an?|requires an?|unable to locate|could not load|failed to refresh)(?: or \\w+)? (?:(?!required (?:param|arg|field))[\\w-]+ ){0,2}${CREDENTIAL}`,
+      `(?:invalid|missing|expired|revoked|incorrect|bad|wrong|malformed|no|provide an?|requires an?|set (?:the|your|an?)|unable to locate|could not load|failed to refresh)(?: or \\w+)? (?:(?!required (?:param|arg|field))[\\w-]+ ){0,3}${CREDENTIAL}`,
     ),
     new RegExp(
       `${CREDENTIAL} (?:[\\w<>]+ ){0,5}(?:expired|revoked|invalid|not valid|no longer valid|missing|required|not set|must be set|not found|not configured|not provided|incorrect|rejected)`,
@@ -36,7 +38,7 @@ export const AUTH: Signature = {
     /unauthenticated|not (?:authenticated|authed|logged in|signed in)|invalid (?:auth|grant|client|session id)\b|account inactive/,
     /(?:authentication|authori[sz]ation|auth|login|sign[ -]in) (?:is |has )?(?:required|needed|expired)|(?:authentication|auth|login) (?:failed|error|failure)/,
     /requires? authentication|re-?authenticat|re-?authori[sz]e|(?:please|must|need to) (?:re-?)?(?:log ?in|sign ?in|authenticate|authori[sz]e)|(?:log|sign) ?in (?:again|first)/,
-    /(?:failed to|could not|unable to|n't) authenticate|(?:invalid|incorrect|wrong) (?:username or )?password|using password: |reconnect your/,
+    /(?:failed to|could not|unable to) authenticate|(?:invalid|incorrect|wrong) (?:username or )?password|using password: |reconnect your/,
   ),
   confidence: 0.9,
   reason: "A credential is missing, wrong or expired.",
@@ -45,6 +47,8 @@ export const AUTH: Signature = {
 export const PERMISSION: Signature = {
   code: "permission",
   pattern: anyOf(
+    /(?:directory|folder|file|host|url|table|schema|origin|recipient) \S+ is not allowed|only (?:the )?(?:\w+ ){1,2}(?:can|may) (?!be\b)/,
+    /(?:another|other) user'?s|(?:belongs to|owned by) (?:another|a different)|do not own|your own\b/,
     /readonly (?:database|mode)|(?:fetching|crawling|writing|deleting|editing|access to)[^\n]{0,60} not allowed|not allowed to|no access to|you (?:have been|are) (?:blocked|banned)/,
     /(?:writes?|deletes?|tool|feature|api)(?: \w+)? (?:is |are |has been )disabled|(?:only available|not available) (?:on|for|to|in) (?:\w+ ){0,3}(?:plans?|tier|admins?|region)|(?:repository|project|channel) (?:was|is) archived/,
     /(?:access|permission|command) (?:\S+ ){0,3}denied|forbidden|eacces|eperm\b|erofs|not permitted|permission error|authori[sz]ation failed/,

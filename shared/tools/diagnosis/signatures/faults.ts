@@ -5,6 +5,7 @@ import { anyOf, type Signature } from "./signature.ts";
 export const CRASH: Signature = {
   code: "tool_failure",
   pattern: anyOf(
+    /indices must be|argument of type/,
     /argument must be (?:of type|an instance|a string, a)[^\n]{0,120}(?:received (?:undefined|null)|not <value>)|<value> object (?:is not|cannot)|none type|can only concatenate|values to unpack|referenced before assignment/,
     /at line \d+ column \d+$|undefined method|class cast|index out of (?:bounds|range)|slice bounds|event loop is (?:closed|already)|coroutine/,
     /cannot (?:read|set|destructure) propert|is not (?:a function|iterable|a constructor|callable|subscriptable|json serializable)|cannot convert undefined/,
@@ -39,7 +40,8 @@ export const LOST_UPSTREAM_SESSION: Signature = {
 export const BROKEN_SETUP: Signature = {
   code: "tool_failure",
   pattern: anyOf(
-    /command not found|spawn \S+ enoent|cannot find (?:module|package)|no module named|module not found|import error|executable (?:\w+ )?(?:doesn't exist|not found)|not found in \$?path/,
+    /required but (?:was |is )?not (?:found|installed)|no scheme supplied|missing an? <value> or <value> protocol/,
+    /command not found|spawn \S+ enoent|cannot find (?:module|package)|no module named|module not found|import error|executable (?:\w+ )?(?:does not exist|not found)|not found in \$?path/,
     /not (?:properly |been )?(?:installed|configured|initiali[sz]ed|implemented)|misconfigur|environment variable|env var|(?:function|binary|library|distribution \S+ is) not found|configuration error/,
     /certificate (?:verify|has expired|is not)|self[ -]signed cert|unable to (?:get local issuer|verify the first)|no space left|enospc|is not defined/,
   ),
@@ -50,18 +52,19 @@ export const BROKEN_SETUP: Signature = {
 export const OUTAGE: Signature = {
   code: "transient",
   pattern: anyOf(
+    /socket (?:disconnected|closed|error)|(?:page|tab|target) crashed|not attached to the dom|(?<=^|: |error )timeout\.?(?:\n|$)|write timeout/,
     /network request failed|error sending request|target (?:page, context or browser has been )?closed|server has gone away|max retries exceeded|server closed|stream (?:was )?(?:closed|reset|ended)|premature close|incomplete (?:read|chunked)/,
     /timeout of \d+|(?:took|taking) too long|did not respond|not responding|no response (?:from|received)|pool (?:is )?(?:exhausted|timeout)|connection slots|terminating connection|unreachable\b|(?:read|write) error\W*$/,
     /(?:is|are) (?:currently |still )?(?:loading|warming up|waking|resuming)|high (?:demand|load|traffic)|at capacity|(?:resource|device|server) (?:or resource )?busy|index\.lock|locked by another|no (?:endpoints|instances) available/,
     /econn(?:reset|refused|aborted)|e(?:socket)?timedout|epipe|eai again|enotfound|e(?:host|net)unreach|ebusy|eagain|und err/,
-    /timed[ -]out|deadline (?:exceeded|expired)|timeout (?:of )?\d+ ?m?s|timeout (?:error|exception|exceeded|expired|after|while|waiting|occurred|reached)|(?:request|read|connect(?:ion)?|gateway|operation|i\/o|socket|statement|lock|wait|navigation|due to|upstream|execution|handshake) time-?out|(?:^|: )timeout\W*$/,
-    /connection (?:\w+ ){0,2}(?:reset|refused|closed|lost|aborted|terminated|dropped|failed|error|failure)|(?:lost|closed the) connection|(?:failed to|could not|unable to|cannot|can't) (?:connect|reach|establish)|connect error/,
+    /timed[ -]out|deadline (?:exceeded|expired)|timeout (?:of )?\d+ ?m?s|timeout (?:error|exception|exceeded|expired|after|while|waiting|occurred|reached)|(?:request|read|connect(?:ion)?|gateway|operation|i\/o|socket|statement|lock|wait|navigation|due to|upstream|execution|handshake) time-?out/,
+    /connection (?:\w+ ){0,2}(?:reset|refused|closed|lost|aborted|terminated|dropped|failed|error|failure)|(?:lost|closed the) connection|(?:failed to|could not|unable to|cannot) (?:connect|reach|establish)|connect error/,
     /socket hang up|broken pipe|fetch failed|failed to fetch\W*$|network (?:error|is unreachable|failure)|(?:server|remote) disconnected|unexpected eof|other side closed|no route to host|name resolution|no such host|net::err (?:connection|network|timed|internet|empty)/,
     /(?:service|server|temporarily|currently|backend|upstream) (?:is )?(?:temporarily )?unavailable|code ?[=:] ?unavailable|\d+ unavailable|bad gateway|overloaded|no healthy upstream|(?:server|service) is (?:busy|starting|restarting|shutting)|(?:under|for) maintenance|system is (?:starting|shutting)/,
     /deadlock|database is locked|could not serialize access|too many (?:connections|clients)|context was destroyed|frame (?:was|got) detached|detached frame|interrupted by another navigation|page is navigating/,
-    /transport (?:is )?closed|temporary (?:failure|error)|transient/,
+    /transport (?:is )?closed|temporarily|temporary (?:failure|error|issue|problem)|transient/,
   ),
-  unless: anyOf(/(?:not|n't|never) (?:retry|try again)/),
+  unless: anyOf(/(?:not|never) (?:retry|try again)/),
   confidence: 0.85,
   reason: "The tool met a timeout, a dropped connection or an outage.",
 };
@@ -78,6 +81,7 @@ export const COMMAND_FAILED: Signature = {
 export const REFUSED_BY_TOOL: Signature = {
   code: "tool_failure",
   pattern: anyOf(
+    /(?:response|result|output) (?:\S+ ){0,3}(?:too large|exceeds)/,
     /exit(?:ed with)? (?:code|status)|non-zero exit|command failed|violates \S+ (?:key )?constraint/,
   ),
   confidence: 0.75,
@@ -89,7 +93,7 @@ export const MAY_PASS: Signature = {
   pattern: anyOf(
     /(?:try again|retry) (?:later|shortly|in |after \d)|please (?:try again|retry)(?: (?:the|your) \w+)?\W*$|retryable: true|not (?:yet )?ready|still (?:loading|starting|indexing)/,
   ),
-  unless: anyOf(/(?:not|n't|never) (?:retry|try again)/),
+  unless: anyOf(/(?:not|never) (?:retry|try again)/),
   confidence: 0.65,
   reason: "The server suggests trying again later, and names no cause.",
 };

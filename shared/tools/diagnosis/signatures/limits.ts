@@ -21,9 +21,11 @@ export const SHORT_WINDOW: Signature = {
 export const QUOTA: Signature = {
   code: "quota",
   pattern: anyOf(
+    /(?:your|free) plan (?:only )?(?:allows|includes|is limited)/,
+    /out of tokens|billing (?:period|cycle)|(?:maximum|limit)[^\n]{0,60}(?:for|on|by) (?:your|the free|this) (?:\w+ )?(?:plan|tier)/,
     /(?:used|consumed|spent) (?:up )?all (?:of )?(?:your |\d+ )|(?:credits?|balance|units|quota) (?:is |are )?(?:zero|empty)|(?:no|0) (?:\w+ )?(?:credits?|tokens|requests|calls) (?:left|remaining)/,
     /upgrade (?:your (?:plan|account|subscription) )?to (?:continue|keep|get more)|limit reached[^\n]{0,30}upgrade|total ?requests limit/,
-    /exceed(?:ed|s)? your [^\n]{0,60}quota|(?:not|n't) have enough (?:\w+ )?(?:credits|quota|balance|tasks)|over (?:query|daily) limit|past due|unpaid invoice/,
+    /exceed(?:ed|s)? your [^\n]{0,60}quota|not have enough (?:\w+ )?(?:credits|quota|balance|tasks)|over (?:query|daily) limit|past due|unpaid invoice/,
     /(?:insufficient|not enough|out of|no remaining|no more|run out of) (?:\w+ ){0,2}(?:quota|credits?|tasks|balance|funds|units|searches)\b/,
     /(?:quota|credits?|balance|budget|allowance)(?: limit)? (?:\w+ ){0,3}(?:exceeded|exhausted|depleted|reached|used up|too low|spent|insufficient)/,
     /(?:exceed(?:ed|s)?|exhausted|reached|used(?: up| all)?|over|hit) (?:[\w'-]+ ){0,5}(?:quota|credits|budget|allowance)\b/,

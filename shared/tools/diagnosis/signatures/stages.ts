@@ -24,3 +24,7 @@ export const PARTLY_DONE = anyOf(
   /(?:created|sent|saved|updated|deleted|wrote|inserted|charged|posted|applied|succeeded|completed|processed)\b[^\n]{0,80}\b(?:but|then|before|however)\b/,
   /after (?:creat|send|sav|updat|delet|writ|insert|charg|post)ing|partial(?:ly)? (?:succe|fail|complet|appli)|step [2-9]|\d+ of \d+ /,
 );
+
+/** The error does not only report an ambiguity: it asks, and waits for the answer. */
+export const AWAITS_ANSWER =
+  /\?(?:\s|$)|\b(?:call|try) (?:\w+ ){0,2}again with\b|\bplease (?:specify|choose|select|clarify|confirm)\b/;
