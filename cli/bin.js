@@ -2,6 +2,7 @@
 // Runs main.ts on the pinned Deno, which npm fetches if need be, so that Node is all one needs.
 
 import { spawn, spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { constants } from "node:os";
 import process from "node:process";
 import { fileURLToPath } from "node:url";
@@ -23,7 +24,9 @@ function findDeno() {
   process.exit(1);
 }
 
-const flags = ["--allow-all", "--quiet", "--unstable-no-legacy-abort"];
+const flags = ["--allow-all", "--unstable-no-legacy-abort"];
+// A terminal gets a progress bar for the first downloads; a log would get a line for each.
+if (!process.stderr.isTTY) flags.push("--quiet");
 const deno = spawn(
   findDeno(),
   ["run", ...flags, "--config", inPackage("deno.json"), inPackage("cli/main.ts")]
@@ -37,8 +40,18 @@ const deno = spawn(
 deno.on("exit", (code, signal) => process.exit(code ?? 128 + constants.signals[signal]));
 for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => deno.kill(signal));
 
-// npm passes a signal only to the shell that it started, which dies and leaves this process behind.
+/** The parent's process id and, where Linux shows that the parent is a shell, the shell's parent's. */
+function ancestors() {
+  try {
+    const stat = readFileSync(`/proc/${process.ppid}/stat`, "utf8");
+    return `${process.ppid} ${/^\d+ \((?:da)?sh\) \S (\d+)/.exec(stat)?.[1]}`;
+  } catch {
+    return `${process.ppid}`;
+  }
+}
+
+// npm runs this through a shell, which passes no signal on. So stop when either of them has gone.
 if (process.env.npm_lifecycle_event) {
-  const parent = process.ppid;
-  setInterval(() => process.ppid === parent || deno.kill("SIGTERM"), 200);
+  const atStart = ancestors();
+  setInterval(() => ancestors() === atStart || deno.kill("SIGTERM"), 200);
 }

@@ -76,5 +76,6 @@ Deno.test("npm start in a fresh clone repairs a call to the published filesystem
   const answer = await started.execute("files", "read_text_file", { Path: notes, head: "2" });
   assert.deepEqual(answer.arguments, { path: notes, head: 2 });
   assert.equal(answer.data.content[0].text, "one\ntwo");
-  assert.equal((await started.stop()).stdout, `${JSON.stringify(started.ready)}\n`);
+  // Killing npm alone must end all that it started, or this would not return.
+  assert.equal((await started.stop("SIGKILL")).stdout, `${JSON.stringify(started.ready)}\n`);
 });
