@@ -1,4 +1,5 @@
-export type FixedBy = "rule" | "learned" | "model" | "person";
+export const FIXERS = ["rule", "learned", "model", "person"] as const;
+export type FixedBy = typeof FIXERS[number];
 
 /** One reported change to a subject's input. */
 export type Fix = {

@@ -1,18 +1,37 @@
 /** What every run answers, whatever its subject. */
 
-import type { Fix } from "../loop/fix.ts";
+import { z } from "zod";
+import { FIXERS } from "../loop/fix.ts";
+import { ESCALATION_REASONS } from "../loop/loop.ts";
 import type { RunKind } from "../store/rows.ts";
-import type { Action, EscalationSummary } from "../store/runs.ts";
+import { type Action, ACTIONS } from "../store/runs.ts";
 
-export interface RunAnswer {
-  success: boolean;
-  code: string | null;
-  error: string | null;
-  run_id: string;
-  attempts: number;
-  fixes: Fix[];
-  escalation: EscalationSummary | null;
-}
+export const fixSchema = z.object({
+  rule: z.string(),
+  path: z.string().describe("A JSON Pointer."),
+  description: z.string(),
+  lossy: z.boolean().describe("Whether a value was dropped, cut, rounded or made up."),
+  fixed_by: z.enum(FIXERS),
+  rule_id: z.uuid().optional().describe("The row of `retry_rules` behind the change."),
+});
+
+export const escalationSchema = z.object({
+  id: z.uuid(),
+  reason: z.enum(ESCALATION_REASONS),
+  options: z.array(z.enum(ACTIONS)),
+});
+
+export const runAnswerSchema = z.object({
+  success: z.boolean(),
+  code: z.string().nullable(),
+  error: z.string().nullable().describe("A sentence that names the cause."),
+  run_id: z.uuid(),
+  attempts: z.int(),
+  fixes: z.array(fixSchema),
+  escalation: escalationSchema.nullable(),
+});
+
+export type RunAnswer = z.output<typeof runAnswerSchema>;
 
 /** What a person may do with an escalation. `retry_sweep()` offers the same. */
 export const OPTIONS: Record<RunKind, Action[]> = {

@@ -58,6 +58,7 @@ export interface Conclusion<Extra>
 const CLOSE_GRACE_MS = 2_000;
 const CLOSE_RETRY_DELAYS_MS = [200, 500, 1_000, 2_000, 4_000, 8_000, 15_000, 30_000];
 const MOST_SECRETS = 100;
+const NEEDS_REVIEW: Ending = { kind: "escalate", reason: "needs_review" };
 
 export class Run {
   readonly id: string = crypto.randomUUID();
@@ -205,8 +206,10 @@ export class Run {
 
   /** Stores the ending and answers. The caller gets the answer even if the store has gone. */
   async close<Extra extends object>(conclusion: Conclusion<Extra>): Promise<RunAnswer & Extra> {
-    const { runtime, idempotency } = this.#context;
-    const { ending, extra, code, error } = conclusion;
+    const { runtime, idempotency, resolves } = this.#context;
+    const { extra, code, error } = conclusion;
+    // Its parent's escalation is closed, so a child that merely stopped would be forgotten.
+    const ending = resolves && conclusion.ending.kind === "stop" ? NEEDS_REVIEW : conclusion.ending;
     const answer: RunAnswer & Extra = {
       success: ending.kind === "accept",
       code,

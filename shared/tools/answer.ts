@@ -2,11 +2,11 @@
 
 import { z } from "zod";
 import { jsonObject, jsonValue } from "../http/fields.ts";
-import type { RunAnswer } from "../runs/answer.ts";
+import { type RunAnswer, runAnswerSchema } from "../runs/answer.ts";
 import type { Abandoned } from "../store/runs.ts";
 import type { ToolRequest } from "./request.ts";
 
-export const toolFieldsSchema = z.object({
+const toolFieldsSchema = z.object({
   requires_retry: z.boolean().describe("The failure is worth a retry, and a retry is safe."),
   data: jsonObject.nullable().describe("The server's result, whole, whenever it gave one."),
   arguments: jsonValue.describe("As last sent; as given, where nothing was sent."),
@@ -21,6 +21,25 @@ export const toolFieldsSchema = z.object({
     confidence: z.number(),
     suggested_fix: z.string().nullable(),
   }),
+});
+
+export const toolAnswerSchema = runAnswerSchema.extend(toolFieldsSchema.shape);
+
+export const toolListSchema = z.object({
+  success: z.literal(true),
+  tools: z.array(z.object({
+    server: z.string(),
+    name: z.string(),
+    title: z.string().optional(),
+    description: z.string().optional(),
+    inputSchema: jsonObject,
+    outputSchema: jsonObject.optional(),
+    annotations: jsonObject.optional(),
+    mode: z.enum(["allow", "ask"]),
+    read_only: z.boolean(),
+    repeatable: z.boolean(),
+  })),
+  unavailable: z.array(z.object({ server: z.string(), code: z.string(), error: z.string() })),
 });
 
 export type ToolFields = z.output<typeof toolFieldsSchema>;

@@ -20,6 +20,8 @@ export interface Finished {
   coordinator: Coordinator;
   outcome: Outcome<CallState, Report>;
   halt: Halt | null;
+  /** Whether a person resumed the run, which then escalates where it would have stopped. */
+  resumed: boolean;
   maxDepth: number;
 }
 
@@ -57,7 +59,7 @@ export function conclude(finished: Finished): Conclusion<ToolFields> {
   const last = attempts.at(-1);
   const failure = coordinator.refusal ?? last?.report.failure ?? null;
   const executed = last?.report.executed ?? "no";
-  const mayRetry = failure !== null && ending.kind === "stop" &&
+  const mayRetry = failure !== null && ending.kind === "stop" && !finished.resumed &&
     requiresRetry({ failure, executed, repeatable: target.policy.repeatable, meant: target.meant });
   const proposal = failure && adviser?.proposal;
   const reasons = failure && [

@@ -184,7 +184,8 @@ export class ToolService {
       ? await run.correct(coordinator, given, journalOf(coordinator, server, extras))
       : refuseWhileOpen(coordinator, server, pausedMs);
 
-    const finished = { request, coordinator, outcome, halt: run.halt, maxDepth };
+    const resumed = context.resolves !== undefined;
+    const finished = { request, coordinator, outcome, halt: run.halt, resumed, maxDepth };
     const conclusion = conclude(finished);
     conclusion.extra.warnings = [...extras.warnings ?? [], ...conclusion.extra.warnings];
     const lastReport = run.hasUnstoredAttempt ? outcome.attempts.at(-1)?.report : undefined;

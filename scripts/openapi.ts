@@ -1,0 +1,162 @@
+/** Writes docs/openapi.json from the zod schemas that the functions use. */
+
+import { z } from "zod";
+import manifest from "../package.json" with { type: "json" };
+import { chatAnswerSchema } from "../shared/chat/answer.ts";
+import { chatRequestSchema } from "../shared/chat/request.ts";
+import { classificationAnswerSchema } from "../shared/classification/answer-schema.ts";
+import { classificationRequestSchema } from "../shared/classification/request.ts";
+import { resolveAnswerSchema, resolveRequestSchema } from "../shared/escalations/schemas.ts";
+import { REFUSAL_STATUS } from "../shared/http/refusal.ts";
+import { templateAnswerSchema, templateRequestSchema } from "../shared/templates/contract.ts";
+import { toolAnswerSchema, toolListSchema } from "../shared/tools/answer.ts";
+import { toolRequestSchema } from "../shared/tools/request.ts";
+
+const DEFAULT_ID_LENGTH = 255;
+
+const SCHEMAS = {
+  ToolRequest: toolRequestSchema(DEFAULT_ID_LENGTH),
+  ToolAnswer: toolAnswerSchema,
+  ToolList: toolListSchema,
+  ChatRequest: chatRequestSchema(DEFAULT_ID_LENGTH),
+  ChatAnswer: chatAnswerSchema,
+  ClassificationRequest: classificationRequestSchema,
+  ClassificationAnswer: classificationAnswerSchema,
+  TemplateRequest: templateRequestSchema,
+  TemplateAnswer: templateAnswerSchema,
+  ResolveRequest: resolveRequestSchema,
+  ResolveAnswer: resolveAnswerSchema,
+  Refusal: z.object({
+    success: z.literal(false),
+    code: z.enum(Object.keys(REFUSAL_STATUS)),
+    error: z.string(),
+  }),
+};
+type SchemaName = keyof typeof SCHEMAS;
+
+/** The input form leaves objects open, as they must be: later releases may add fields. */
+function toJsonSchema(schema: z.ZodType): object {
+  const { $schema: _, ...rest } = z.toJSONSchema(schema, { io: "input", unrepresentable: "any" });
+  return rest;
+}
+
+const reference = (name: SchemaName) => ({ $ref: `#/components/schemas/${name}` });
+const json = (schema: object) => ({ "application/json": { schema } });
+
+function operation(operationId: string, summary: string, answer: SchemaName, request?: SchemaName) {
+  return {
+    operationId,
+    summary,
+    ...request && { requestBody: { required: true, content: json(reference(request)) } },
+    responses: {
+      200: { description: "The answer, which may be a failure.", content: json(reference(answer)) },
+      default: { description: "A refusal; nothing changed.", content: json(reference("Refusal")) },
+    },
+  };
+}
+
+const idempotencyKey = {
+  name: "Idempotency-Key",
+  in: "header",
+  description: "For 24 hours, a repeat with this key sends nothing that the first request sent.",
+  schema: { type: "string", minLength: 1, maxLength: DEFAULT_ID_LENGTH },
+};
+
+export function openApiDocument(): object {
+  const execute = operation("executeTool", "Call a tool", "ToolAnswer", "ToolRequest");
+  const chat = operation("chat", "Run one turn of a chat", "ChatAnswer", "ChatRequest");
+  const stream = { schema: { type: "string", description: "The AI SDK's UI message stream." } };
+  return {
+    openapi: "3.1.0",
+    info: {
+      title: "Mulligan",
+      version: manifest.version,
+      license: { name: "MIT", identifier: "MIT" },
+    },
+    servers: [{
+      url: "{origin}/functions/v1",
+      variables: { origin: { default: "http://127.0.0.1:54321" } },
+    }],
+    security: [{ user: [] }, { backend: [] }],
+    paths: {
+      "/mcp-execute": {
+        post: {
+          ...execute,
+          parameters: [idempotencyKey],
+          responses: {
+            ...execute.responses,
+            400: {
+              description:
+                "The call stopped and must not be retried, or the request was malformed.",
+              content: json({ anyOf: [reference("ToolAnswer"), reference("Refusal")] }),
+            },
+          },
+        },
+      },
+      "/mcp-execute/tools": {
+        get: {
+          ...operation("listTools", "List the tools that the caller may call", "ToolList"),
+          parameters: [
+            { name: "server", in: "query", schema: { type: "array", items: { type: "string" } } },
+          ],
+        },
+      },
+      "/chat": {
+        post: {
+          ...chat,
+          parameters: [idempotencyKey],
+          responses: {
+            ...chat.responses,
+            200: {
+              ...chat.responses[200],
+              content: { ...chat.responses[200].content, "text/event-stream": stream },
+            },
+          },
+        },
+      },
+      "/verify-classification": {
+        post: operation(
+          "verifyClassification",
+          "Check and correct a document classification",
+          "ClassificationAnswer",
+          "ClassificationRequest",
+        ),
+      },
+      "/correct-template": {
+        post: operation(
+          "correctTemplate",
+          "Check and correct a mapping template",
+          "TemplateAnswer",
+          "TemplateRequest",
+        ),
+      },
+      "/escalations/{id}/resolve": {
+        post: {
+          ...operation(
+            "resolveEscalation",
+            "Resolve an escalation",
+            "ResolveAnswer",
+            "ResolveRequest",
+          ),
+          parameters: [
+            { name: "id", in: "path", required: true, schema: { type: "string", format: "uuid" } },
+          ],
+        },
+      },
+    },
+    components: {
+      securitySchemes: {
+        user: { type: "http", scheme: "bearer", bearerFormat: "JWT" },
+        backend: { type: "apiKey", in: "header", name: "apikey", description: "The secret key." },
+      },
+      schemas: Object.fromEntries(
+        Object.entries(SCHEMAS).map(([name, schema]) => [name, toJsonSchema(schema)]),
+      ),
+    },
+  };
+}
+
+if (import.meta.main) {
+  const file = new URL("../docs/openapi.json", import.meta.url);
+  await Deno.writeTextFile(file, JSON.stringify(openApiDocument(), null, 2) + "\n");
+}
