@@ -71,11 +71,14 @@ export async function correct<State, Report>(
   const end = (ending: Ending): Outcome<State, Report> => ({ ending, attempts });
   let state = initial;
   let fixes: Fix[] = [];
+  /** Of `state`, once it has been worked out. */
+  let known: string | undefined;
 
   while (true) {
     const prepared = await subject.prepare?.(state);
     if (prepared) {
       if (prepared.kind !== "fixed") return end(prepared);
+      if (prepared.state !== state) known = undefined;
       state = prepared.state;
       fixes = [...fixes, ...prepared.fixes];
       if (!await bounds.checkpoint(attempts, state)) return end(STOP);
@@ -85,8 +88,9 @@ export async function correct<State, Report>(
     const started = clock.now();
     const [report, fingerprint] = await Promise.all([
       subject.check(state, attempts),
-      stateFingerprint(state),
+      known ?? stateFingerprint(state),
     ]);
+    known = fingerprint;
     attempts.push({ number, state, fingerprint, fixes, report, durationMs: clock.now() - started });
 
     const decision = subject.decide(report, number);
@@ -102,8 +106,8 @@ export async function correct<State, Report>(
       if (clock.now() >= deadline) return end(escalate("deadline"));
       const correction = await subject.fix(attempts);
       if (correction.kind !== "fixed") return end(correction);
-      const next = await stateFingerprint(correction.state);
-      if (attempts.some((attempt) => attempt.fingerprint === next)) return end(escalate("cycle"));
+      known = await stateFingerprint(correction.state);
+      if (attempts.some((attempt) => attempt.fingerprint === known)) return end(escalate("cycle"));
       if (clock.now() >= deadline) return end(escalate("deadline"));
       ({ state, fixes } = correction);
     }
