@@ -171,3 +171,16 @@ test("repeated call ids are made unique, and a thought signature is sent back", 
   assert.deepEqual([first.id, second.extra_content], ["call_0", extra_content]);
   assert.notEqual(second.id, first.id);
 });
+
+test("the supabase-js example prints a repair, and denies what nobody can confirm", async (s) => {
+  s.model.reply(s.calls("search", { Query: "a" }), s.calls("purge", { folder: "a" }), "Kept.");
+  const { stdout } = await new Deno.Command(Deno.execPath(), {
+    args: ["run", "-A", "examples/chat/ask.ts", "Tidy up"],
+    env: { SUPABASE_URL: s.stack.url, SUPABASE_SECRET_KEY: s.stack.secretKey },
+    stdin: "null",
+  }).output();
+  assert.match(
+    new TextDecoder().decode(stdout),
+    /^search: done\n.*Query.*\npurge: .*denied.*\nKept/,
+  );
+});

@@ -1,0 +1,70 @@
+/** @jsxRuntime automatic */
+/** @jsxImportSource react */
+/** @jsxImportSourceTypes @types/react */
+
+import { useChat } from "@ai-sdk/react";
+import type { SupabaseClient } from "@supabase/supabase-js";
+import {
+  DefaultChatTransport,
+  lastAssistantMessageIsCompleteWithApprovalResponses,
+  type UIMessage,
+} from "ai";
+
+type Retry =
+  | { type: "fix"; fix: { description: string } }
+  | { type: "retry"; attempt: number; error: string };
+type Message = UIMessage<unknown, { retry: Retry }>;
+
+/** A chat with the signed-in user's tools. `url` and `publishableKey` are the project's. */
+export function ChatPage(props: { supabase: SupabaseClient; url: string; publishableKey: string }) {
+  const { messages, sendMessage, addToolApprovalResponse, status, error } = useChat<Message>({
+    transport: new DefaultChatTransport({
+      api: `${props.url}/functions/v1/chat`,
+      headers: async () => {
+        const { data: { session } } = await props.supabase.auth.getSession();
+        return { apikey: props.publishableKey, authorization: `Bearer ${session?.access_token}` };
+      },
+    }),
+    sendAutomaticallyWhen: lastAssistantMessageIsCompleteWithApprovalResponses,
+  });
+
+  function show(part: Message["parts"][number]) {
+    if (part.type === "text") return <p>{part.text}</p>;
+    if (part.type === "data-retry") {
+      const { data } = part;
+      return (
+        <small>{data.type === "fix" ? data.fix.description : `Retrying: ${data.error}`}</small>
+      );
+    }
+    if (part.type !== "dynamic-tool") return null;
+    if (part.state !== "approval-requested") {
+      return <p>{part.toolName}: {part.errorText ?? part.state}</p>;
+    }
+    const answer = (approved: boolean) =>
+      addToolApprovalResponse({ id: part.approval.id, approved });
+    return (
+      <p>
+        Run {part.toolName} with <code>{JSON.stringify(part.input)}</code>?
+        <button type="button" onClick={() => answer(true)}>Run</button>
+        <button type="button" onClick={() => answer(false)}>Deny</button>
+      </p>
+    );
+  }
+
+  return (
+    <main>
+      {messages.map(({ id, role, parts }) => (
+        <article key={id} aria-label={role}>
+          {parts.map((part, index) => <div key={index}>{show(part)}</div>)}
+        </article>
+      ))}
+      {error && <p role="alert">{error.message}</p>}
+      <form action={(form) => void sendMessage({ text: String(form.get("text")) })}>
+        <input name="text" aria-label="Message" required />
+        <button type="submit" disabled={status === "submitted" || status === "streaming"}>
+          Send
+        </button>
+      </form>
+    </main>
+  );
+}
