@@ -9,8 +9,10 @@ alter table public.retry_runs add column hour timestamptz not null
   generated always as (date_bin('1 hour', created_at, timestamptz '2000-01-01 00:00+00')) stored;
 create index retry_runs_by_hour on public.retry_runs (hour);
 
--- A first-time success writes to neither of these.
+-- A first-time success writes to none of these.
 create index retry_runs_unsuccessful on public.retry_runs (created_at)
+  where status in ('failed', 'escalated');
+create index retry_runs_unsuccessful_by_user on public.retry_runs (user_id, created_at)
   where status in ('failed', 'escalated');
 create index retry_run_failures_by_time on public.retry_run_failures (created_at);
 
@@ -71,12 +73,15 @@ $$;
 -- Counts runs, not attempts. A backend is no user.
 create function public.retry_top_failures_since(since timestamptz)
 returns table (
-  failure_fingerprint text, server text, tool text, code text, message text, recent_count bigint,
-  users_hit bigint, recovered bigint, recovery_rate double precision, last_seen timestamptz
+  failure_fingerprint text, kind text, server text, tool text, code text, message text,
+  recent_count bigint, users_hit bigint, recovered bigint, recovery_rate double precision,
+  last_seen timestamptz
 ) language plpgsql stable set search_path = '' set plan_cache_mode = force_custom_plan as $$
 begin
   return query
-  select f.failure_fingerprint, min(f.server), min(f.tool), min(f.code), min(f.message), count(*),
+  select f.failure_fingerprint,
+    (select r.kind from public.retry_runs r where r.id = min(f.run_id::text)::uuid),
+    min(f.server), min(f.tool), min(f.code), min(f.message), count(*),
     count(distinct f.user_id), count(*) filter (where f.recovered),
     avg(f.recovered::integer)::double precision, max(f.created_at)
   from public.retry_run_failures f
@@ -117,7 +122,7 @@ create view public.retry_fix_stats with (security_invoker = true) as
 select * from public.retry_fix_stats_since(now() - interval '1 hour');
 
 -- The arms differ only once something has gone wrong, so the rate and the times are those of
--- troubled runs. A run that a person resumed is to neither arm's credit.
+-- troubled runs. A run that a person resumed, or the breaker ended, counts for neither arm.
 create function public.retry_arm_stats_since(since timestamptz)
 returns table (
   arm text, runs bigint, troubled bigint, recovered bigint, recovery_rate double precision,
@@ -136,7 +141,7 @@ begin
   from public.retry_runs r
   -- A run learns its arm as its worker closes it.
   where r.created_at >= since and r.kind = 'tool_call' and r.closed_at is not null
-    and r.parent_run_id is null
+    and r.parent_run_id is null and r.code is distinct from 'circuit_open'
   group by r.arm order by r.arm desc;
 end
 $$;
