@@ -1,6 +1,6 @@
 /** What each action on an escalation means for each kind of run, and what it asks a person for. */
 
-import { isJsonObject, type Json } from "../shared/json/value.ts";
+import { getOwn, isJsonObject, type Json } from "../shared/json/value.ts";
 import type { Run } from "./data/runs.ts";
 
 export interface Choice {
@@ -8,19 +8,29 @@ export interface Choice {
   detail: string;
   /** Whether it calls the tool. */
   sends?: true;
-  input?: { label: string; format: "json" | "text"; start(run: Run): Json | undefined };
+  input?: {
+    label: string;
+    format: "json" | "text";
+    /** What the editor starts with. Absent where the log does not hold it. */
+    start?(run: Run): Json | undefined;
+    example?: string;
+  };
 }
 
 const ABORT: Choice = { label: "Close it", detail: "Nothing more runs." };
 
-/** The input as it was last tried. A run may have ended before its first attempt. */
-export function latestInput(run: Run): Json {
-  return run.log.at(-1)?.input ?? run.input;
+function member(value: Json, name: string): Json | undefined {
+  return isJsonObject(value) ? getOwn(value, name) : undefined;
 }
 
-/** A part of what the run was given, where the log holds it. */
-function part(name: string): (run: Run) => Json | undefined {
-  return (run) => [latestInput(run), run.input].filter(isJsonObject).find((i) => name in i)?.[name];
+/** What fixes change in a logged input. A template's run logs its rows and schema beside it. */
+export function subjectIn(run: Run, input: Json): Json {
+  return run.kind === "template" ? member(input, "template") ?? input : input;
+}
+
+/** As it was last tried. A run may have ended before its first attempt. */
+export function latestInput(run: Run): Json {
+  return subjectIn(run, run.log.at(-1)?.input ?? run.input);
 }
 
 export const CHOICES: Record<string, Record<string, Choice>> = {
@@ -44,7 +54,11 @@ export const CHOICES: Record<string, Record<string, Choice>> = {
     correct_source: {
       label: "Correct the document",
       detail: "Checks against other pages.",
-      input: { label: "Document", format: "json", start: part("document") },
+      input: {
+        label: "Document",
+        format: "json",
+        example: '{"total_pages": 1, "pages": [{"page_num": 1, "text": "…"}]}',
+      },
     },
     accept: { label: "Accept as it is", detail: "Overrules the checks. Not open to its owner." },
     abort: ABORT,
@@ -58,7 +72,7 @@ export const CHOICES: Record<string, Record<string, Choice>> = {
     correct_source: {
       label: "Correct the rows",
       detail: "Renders your rows instead.",
-      input: { label: "Rows", format: "json", start: part("sample_data") },
+      input: { label: "Rows", format: "json", start: (run) => member(run.input, "sample_data") },
     },
     skip_problematic: { label: "Skip bad rows", detail: "Returns the good ones, lists the rest." },
     abort: ABORT,

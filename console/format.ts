@@ -41,6 +41,11 @@ export function age(time: Date, now: number): string {
   return unit ? `${Math.floor(seconds / unit[1])} ${unit[0]} ago` : "just now";
 }
 
+/** The end of an id, since time-ordered ids all begin alike. */
+export function shortId(id: string): string {
+  return id.slice(-8);
+}
+
 export function pretty(value: Json): string {
   return JSON.stringify(value, null, 2);
 }

@@ -37,6 +37,7 @@ export interface PendingCall {
 }
 
 export interface ChatAnswer {
+  error: string | null;
   message: { content: string | null } | null;
   messages: Json[];
   tool_calls: (Answer & { id: string; server: string; tool: string })[];
@@ -63,8 +64,9 @@ async function call<Body>(session: Session, path: string, body?: object): Promis
   });
   const answer = tryParseJson(await response.text());
   if (!isJsonObject(answer)) throw new Error(`The function answered HTTP ${response.status}.`);
-  // A call that stops for good is HTTP 400 too, but it has a run to show.
-  if (response.ok || answer.run_id) return answer as Body;
+  // A call that stops for good, or a turn that fails after its tools ran, still has runs to show.
+  const hasRuns = answer.run_id || (Array.isArray(answer.tool_calls) && answer.tool_calls.length);
+  if (response.ok || hasRuns) return answer as Body;
   throw new Error(String(answer.error ?? answer.message ?? `HTTP ${response.status}`));
 }
 

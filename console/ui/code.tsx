@@ -60,6 +60,7 @@ export function Fixes({ fixes }: { fixes: Fix[] }): VNode | null {
           <Badge tone="info">{fix.fixed_by}</Badge>
           {fix.lossy && <Badge tone="warning">lossy</Badge>}
           <span>
+            {fix.path && <code class="path">{fix.path}</code>}
             {fix.description} <code class="muted">{fix.rule}</code>
           </span>
         </li>

@@ -37,6 +37,20 @@ export function Input({ label, hint, ...rest }: Labelled & InputHTMLAttributes):
   );
 }
 
+/** Keeps what is typed through a refresh, and follows `initial` when that changes. */
+export function Search({ initial, ...rest }: Labelled & { name: string; initial: string }): VNode {
+  const [value, setValue] = useState(initial);
+  useEffect(() => setValue(initial), [initial]);
+  return (
+    <Input
+      {...rest}
+      type="search"
+      value={value}
+      onInput={(e) => setValue(e.currentTarget.value)}
+    />
+  );
+}
+
 interface SelectProps extends Labelled {
   name?: string;
   /** Pairs of value and label. */

@@ -88,7 +88,7 @@ interface Named {
 }
 
 export function subjectName({ kind = "", tool }: Named): string {
-  return tool ?? KINDS[kind] ?? "Classification or template";
+  return tool ?? KINDS[kind];
 }
 
 export function Subject({ of }: { of: Named }): VNode {

@@ -5,7 +5,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Json } from "../../shared/json/value.ts";
 import { type ChatAnswer, type PendingCall, sendChat } from "../data/functions.ts";
-import { useSession } from "../data/session.ts";
+import { type Session, useSession } from "../data/session.ts";
 import { AnswerView } from "../ui/answer.tsx";
 import { Code } from "../ui/code.tsx";
 import { Form, Input, Select, type Values } from "../ui/form.tsx";
@@ -23,22 +23,36 @@ const CUT_SHORT: Record<string, string> = {
   limit: "The turn reached its limit.",
 };
 
+interface Thread {
+  id: string;
+  turns: Turn[];
+}
+
+/** Outlives the page, so that a look at a run does not end the conversation. */
+const threads = new WeakMap<Session, Thread>();
+
+function startThread(session: Session): Thread {
+  // `crypto.randomUUID` is missing on a page served over plain HTTP.
+  const id = `console-${crypto.getRandomValues(new BigUint64Array(1))[0].toString(36)}`;
+  const thread = { id, turns: [] };
+  threads.set(session, thread);
+  return thread;
+}
+
 export function Chat(): VNode {
-  const [id, setId] = useState(newConversationId);
+  const session = useSession();
+  const [thread, setThread] = useState(() => threads.get(session) ?? startThread(session));
   return (
     <Page
       title="Chat"
-      hint="Tool calls are real. The conversation is kept only while this page is open."
-      action={<button type="button" onClick={() => setId(newConversationId())}>New chat</button>}
+      hint="Tool calls are real. The conversation lasts until you reload or sign out."
+      action={
+        <button type="button" onClick={() => setThread(startThread(session))}>New chat</button>
+      }
     >
-      <Conversation key={id} id={id} />
+      <Conversation key={thread.id} thread={thread} />
     </Page>
   );
-}
-
-/** `crypto.randomUUID` is missing on a page served over plain HTTP. */
-function newConversationId(): string {
-  return `console-${crypto.getRandomValues(new BigUint64Array(1))[0].toString(36)}`;
 }
 
 function historyOf(turns: Turn[]): Json[] {
@@ -47,10 +61,10 @@ function historyOf(turns: Turn[]): Json[] {
   );
 }
 
-function Conversation({ id }: { id: string }): VNode {
+function Conversation({ thread }: { thread: Thread }): VNode {
   const session = useSession();
   const action = useAction();
-  const [turns, setTurns] = useState<Turn[]>([]);
+  const { id, turns } = thread;
   const [draft, setDraft] = useState("");
   const pending = turns.at(-1)?.answer.pending ?? [];
 
@@ -63,14 +77,14 @@ function Conversation({ id }: { id: string }): VNode {
         ? undefined
         : Object.fromEntries(pending.map((call) => [call.id, values[call.id] === "approve"])),
     });
-    setTurns([...turns, { said, answer }]);
+    turns.push({ said, answer });
     setDraft("");
     reloadAll();
   }
 
   const label = action.isBusy ? "Working…" : pending.length > 0 ? "Continue" : "Send";
   return (
-    <div class="card padded stack chat">
+    <div class="card padded stack">
       <div class="stack" role="log" aria-label="Conversation">
         {turns.length === 0 && <Empty>Ask for something that one of your tools can do.</Empty>}
         {turns.map((turn, index) => <TurnView key={index} {...turn} />)}
@@ -105,6 +119,7 @@ function TurnView({ said, answer }: Turn): VNode {
         <AnswerView key={call.id} answer={call} prefix={`${call.tool} · `} />
       ))}
       {answer.message?.content && <p class="bubble">{answer.message.content}</p>}
+      {answer.error && <Notice tone="danger" title="The turn failed">{answer.error}</Notice>}
       {CUT_SHORT[answer.finish_reason] && <p class="muted">{CUT_SHORT[answer.finish_reason]}</p>}
     </>
   );

@@ -8,9 +8,9 @@ import { type Choice, CHOICES, holdsCutValue, latestInput } from "../choices.ts"
 import { type Answer, resolveEscalation } from "../data/functions.ts";
 import type { Escalation, Run } from "../data/runs.ts";
 import { useSession } from "../data/session.ts";
-import { parseTyped } from "../format.ts";
+import { parseTyped, shortId } from "../format.ts";
 import { AnswerView } from "../ui/answer.tsx";
-import { asText, Diff } from "../ui/code.tsx";
+import { asText, Code, Diff } from "../ui/code.tsx";
 import { Checkbox, Editor, Form, Input, type Values } from "../ui/form.tsx";
 import { reloadAll, useAction } from "../ui/load.tsx";
 import { Card, Facts, Notice, When } from "../ui/parts.tsx";
@@ -51,7 +51,7 @@ function focus(element: HTMLElement | null): void {
 function Resolution({ escalation }: { escalation: Escalation }): VNode {
   const { userId } = useSession();
   const { action, note, resolved_at: at, resolved_by: by } = escalation;
-  const person = by === userId ? "You" : by ? `User ${by.slice(0, 8)}` : "A backend";
+  const person = by === userId ? "You" : by ? `User ${shortId(by)}` : "A backend";
   return (
     <Facts
       facts={{
@@ -78,7 +78,7 @@ function Resolve(
   const [chosen, setChosen] = useState(run.mayHaveRun ? "" : "manual_fix");
   const [edits, setEdits] = useState<Values>({});
   const choice = offered.find(([name]) => name === chosen)?.[1];
-  const start = choice?.input?.start(run);
+  const start = choice?.input?.start?.(run);
   const text = edits[chosen] ?? (start === undefined ? "" : asText(start));
   const mayRepeat = run.mayHaveRun && choice?.sends;
 
@@ -102,6 +102,7 @@ function Resolve(
           cannot undo that.
         </Notice>
       )}
+      {run.mayHaveRun && <Code value={latestInput(run)} />}
       <fieldset class="choices">
         <legend>What should happen?</legend>
         {offered.map(([name, { label, detail }]) => (
@@ -120,7 +121,7 @@ function Resolve(
       </fieldset>
       {chosen === "manual_fix" && escalation.proposal !== null && (
         <div class="stack tight">
-          <h3>The model's proposal, which was not tried</h3>
+          <h3>The model's proposal, which Mulligan did not take</h3>
           <Diff before={latestInput(run)} after={escalation.proposal} />
           <div class="buttons">
             <button
@@ -148,9 +149,10 @@ function Resolve(
   );
 }
 
-function hintFor({ format }: NonNullable<Choice["input"]>, text: string): string {
+function hintFor({ format, example }: NonNullable<Choice["input"]>, text: string): string {
   return [
     format === "json" ? "JSON, sent as typed." : "Sent as typed.",
+    example && `The log does not hold it, so paste it whole: ${example}`,
     text.includes(MASK) && `Leave ${MASK} as it is to keep the real value.`,
     holdsCutValue(text) &&
     "The log cut a value short (…): leave it as it is to keep it whole, or replace all of it.",

@@ -11,7 +11,7 @@ import {
   type OpenEscalation,
 } from "../data/escalations.ts";
 import { useSession } from "../data/session.ts";
-import { count, plural } from "../format.ts";
+import { count, plural, shortId } from "../format.ts";
 import { href } from "../routes.ts";
 import { Loaded, REFRESH_MS, useLoad } from "../ui/load.tsx";
 import { Badge, Card, Empty, Page, Subject, When } from "../ui/parts.tsx";
@@ -93,7 +93,7 @@ const MEMBER_COLUMNS: Column<OpenEscalation>[] = [
     role: "main",
     cell: ({ input }) => <code class="clamp">{input?.slice(0, PREVIEW_LENGTH)}</code>,
   },
-  { label: "Caller", cell: ({ user_id }) => user_id ? `User ${user_id.slice(0, 8)}` : "A backend" },
+  { label: "Caller", cell: ({ user_id }) => user_id ? `User ${shortId(user_id)}` : "A backend" },
   { label: "Opened", role: "number", cell: ({ created_at }) => <When at={created_at} /> },
   {
     label: "Action",

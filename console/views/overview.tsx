@@ -71,7 +71,7 @@ function Attention({ groups, breakers }: OverviewData): VNode {
           title={`${plural(writes, "write")} may have run`}
           action={<a class="button danger" href={href("escalations")}>Review</a>}
         >
-          {tools.slice(0, MOST_NAMED).join(", ")}
+          Sent to {tools.slice(0, MOST_NAMED).join(", ")}
           {tools.length > MOST_NAMED && ` and ${tools.length - MOST_NAMED} more`}. Check the target
           system before sending anything again.
         </Notice>

@@ -12,7 +12,7 @@ import {
   type RuleChange,
 } from "../data/configuration.ts";
 import { useSession } from "../data/session.ts";
-import { count } from "../format.ts";
+import { count, shortId } from "../format.ts";
 import { EditDialog, Input } from "../ui/form.tsx";
 import { Loaded, reloadAll, useAction, useLoad } from "../ui/load.tsx";
 import { Badge, Card, Page, Subject } from "../ui/parts.tsx";
@@ -82,7 +82,7 @@ const COLUMNS: Column<Rule>[] = [
 
 function sourceOf({ source, user_id: teacher }: Rule): string {
   if (teacher === null) return SOURCES[source];
-  return `Taught by ${teacher === BACKEND_ID ? "a backend" : `user ${teacher.slice(0, 8)}`}`;
+  return `Taught by ${teacher === BACKEND_ID ? "a backend" : `user ${shortId(teacher)}`}`;
 }
 
 export function Rules(): VNode {

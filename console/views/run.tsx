@@ -3,9 +3,10 @@
 
 import type { VNode } from "preact";
 import { type Json, jsonEqual } from "../../shared/json/value.ts";
+import { subjectIn } from "../choices.ts";
 import { type Attempt, loadRun, loadRunOfEscalation, type Run } from "../data/runs.ts";
 import { useSession } from "../data/session.ts";
-import { count, duration, parseTime, plural } from "../format.ts";
+import { count, duration, parseTime, plural, shortId } from "../format.ts";
 import { href } from "../routes.ts";
 import { Code, Diff, Fixes } from "../ui/code.tsx";
 import { Loaded, REFRESH_MS, useLoad } from "../ui/load.tsx";
@@ -60,8 +61,8 @@ function RunDetails({ run }: { run: Run }): VNode {
           {run.log.map((attempt, index) => (
             <AttemptItem
               key={attempt.attempt}
-              attempt={attempt}
-              before={index === 0 ? run.input : run.log[index - 1].input}
+              attempt={{ ...attempt, input: subjectIn(run, attempt.input) }}
+              before={subjectIn(run, index === 0 ? run.input : run.log[index - 1].input)}
             />
           ))}
           {run.log.length === 0 && (
@@ -97,10 +98,10 @@ function Summary({ run }: { run: Run }): VNode {
             timeStyle: "long",
           }),
           Took: run.duration_ms !== null && duration(run.duration_ms),
-          Caller: user ? <a href={href("runs", { user })}>User {user.slice(0, 8)}</a> : "A backend",
+          Caller: user ? <a href={href("runs", { user })}>User {shortId(user)}</a> : "A backend",
           Conversation: conversation && <a href={href("runs", { conversation })}>{conversation}</a>,
           Model: run.model_calls > 0 && `${plural(run.model_calls, "call")}, ${tokens} tokens`,
-          Resumes: parent && <a href={href(`runs/${parent}`)}>Run {parent.slice(0, 8)}</a>,
+          Resumes: parent && <a href={href(`runs/${parent}`)}>Run {shortId(parent)}</a>,
         }}
       />
       {run.error && run.escalations.length === 0 && <p class="error">{run.error}</p>}

@@ -7,7 +7,7 @@ import { useSession } from "../data/session.ts";
 import { duration } from "../format.ts";
 import { PERIODS } from "../periods.ts";
 import { href, type Query } from "../routes.ts";
-import { Input, Select, valuesOf } from "../ui/form.tsx";
+import { Search, Select, valuesOf } from "../ui/form.tsx";
 import { Loaded, reloadAll, useLoad } from "../ui/load.tsx";
 import { Badge, Page, Status, Subject, When } from "../ui/parts.tsx";
 import { type Column, Table } from "../ui/table.tsx";
@@ -16,6 +16,10 @@ import { KINDS, STATUSES } from "../wording.ts";
 const ANY = ["", "Any"] as const;
 /** Filters that links set and the form has no field for. */
 const LINKED_FILTERS = { fingerprint: "Failure", conversation: "Conversation", user: "User" };
+
+function mayHaveRun({ status, executed, repeatable }: ListedRun): boolean {
+  return status === "escalated" && executed === "maybe" && !repeatable;
+}
 
 export const RUN_COLUMNS: Column<ListedRun>[] = [
   {
@@ -26,7 +30,7 @@ export const RUN_COLUMNS: Column<ListedRun>[] = [
         <a href={href(`runs/${run.id}`)}>
           <Subject of={run} />
         </a>{" "}
-        {run.executed === "maybe" && !run.repeatable && <Badge tone="danger">may have run</Badge>}
+        {mayHaveRun(run) && <Badge tone="danger">may have run</Badge>}
         {run.error && (
           <p class="detail clamp">
             <code>{run.code}</code> {run.error}
@@ -101,8 +105,8 @@ function Filters({ filters }: { filters: Query }): VNode {
   return (
     <>
       <form class="filters" role="search" onSubmit={apply}>
-        <Input label="Tool or run id" name="tool" type="search" value={filters.tool ?? ""} />
-        <Input label="Server" name="server" type="search" value={filters.server ?? ""} />
+        <Search label="Tool or run id" name="tool" initial={filters.tool ?? ""} />
+        <Search label="Server" name="server" initial={filters.server ?? ""} />
         <Select
           label="Status"
           name="status"

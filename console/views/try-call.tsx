@@ -4,7 +4,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { tryParseJson } from "../../shared/json/parse.ts";
-import { isJsonObject } from "../../shared/json/value.ts";
+import { isJsonObject, type Json } from "../../shared/json/value.ts";
 import { type Answer, executeTool, listTools, type Tool } from "../data/functions.ts";
 import { useSession } from "../data/session.ts";
 import { AnswerView } from "../ui/answer.tsx";
@@ -110,6 +110,17 @@ function CallForm({ tools }: { tools: Tool[] }): VNode {
   );
 }
 
+/** A result's content blocks, with text that holds JSON laid out as JSON. */
+function partsOf(result: Json): Json[] {
+  const blocks = isJsonObject(result) && result.content;
+  if (!Array.isArray(blocks) || blocks.length === 0) return [result];
+  return blocks.map((block) =>
+    isJsonObject(block) && typeof block.text === "string"
+      ? tryParseJson(block.text) ?? block.text
+      : block
+  );
+}
+
 function CallAnswer({ answer }: { answer: Answer }): VNode {
   return (
     <div class="padded stack tight">
@@ -123,7 +134,7 @@ function CallAnswer({ answer }: { answer: Answer }): VNode {
       {answer.data && (
         <>
           <h3>The tool's result</h3>
-          <Code value={answer.data} />
+          {partsOf(answer.data).map((part, index) => <Code key={index} value={part} />)}
         </>
       )}
     </div>
