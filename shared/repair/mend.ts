@@ -43,9 +43,11 @@ export class Mender implements Session {
     return true;
   }
 
-  foresee(site: Site, value: Json): Json | undefined {
-    const reading = this.#read(site, site.slot, value, 0);
-    return reading.complete ? reading.value : undefined;
+  foresee(site: Site, given: Json, formats = "checked"): Json | undefined {
+    const { value, complete } = this.#read(site, site.slot, given, 0);
+    const failsFormatAlone = () =>
+      typeof value === "string" && this.fits(site.slot, value, this.#evaluator.lax);
+    return complete || (formats === "ignored" && failsFormatAlone()) ? value : undefined;
   }
 
   mend(site: Site, value: Json, conversions = 0): Json {

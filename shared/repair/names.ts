@@ -1,6 +1,7 @@
 /** Tells when two keys are one name. */
 
 const LONGEST_NAME = 100;
+const MOST_REMEMBERED = 2_000;
 
 /** Abbreviations and variants of one word, after the form that stands for them all. */
 const WORD_GROUPS = [
@@ -63,10 +64,21 @@ const CANONICAL_WORDS = new Map(WORD_GROUPS.flatMap((group) => {
   return words.map((word) => [word, words[0]]);
 }));
 
-/** A key without its case and its separators. Signs such as `!` or `>` carry meaning, and stay. */
-export function spelling(key: string): string {
-  return key.toLowerCase().replace(/[\s_.\\$@'"`:-]|\[\]$/g, "");
+/** The same few keys come back in every item of a list, and in every call. */
+function remembering<T>(compute: (key: string) => T): (key: string) => T {
+  const known = new Map<string, T>();
+  return (key) => {
+    if (key.length > LONGEST_NAME) return compute(key);
+    if (known.size === MOST_REMEMBERED) known.clear();
+    if (!known.has(key)) known.set(key, compute(key));
+    return known.get(key)!;
+  };
 }
+
+/** A key without its case and its separators. Signs such as `!` or `>` carry meaning, and stay. */
+export const spelling = remembering((key): string => {
+  return key.toLowerCase().replace(/[\s_.\\$@'"`:-]|\[\]$/g, "");
+});
 
 export function singular(word: string): string {
   // `https`, `status` and `news` are not plurals.
@@ -75,13 +87,13 @@ export function singular(word: string): string {
 }
 
 /** The words of a key, in lower case and singular, with abbreviations written out. */
-export function wordsOf(key: string): string[] {
+export const wordsOf = remembering((key): readonly string[] => {
   return key.slice(0, LONGEST_NAME).replace(/([a-z\d])([A-Z])/g, "$1 $2")
     .replace(/([A-Z])([A-Z][a-z]{2})/g, "$1 $2").toLowerCase().split(/[\s_.\\-]+/).filter(Boolean)
     .map((word) =>
       CANONICAL_WORDS.get(word) ?? CANONICAL_WORDS.get(singular(word)) ?? singular(word)
     );
-}
+});
 
 /** A key's words, less those that add nothing. */
 function phrase(key: string): string {
@@ -94,13 +106,13 @@ function phrase(key: string): string {
 }
 
 /** Keys are synonyms when they share one of these. */
-function senses(key: string): string[] {
+const senses = remembering((key): readonly string[] => {
   const words = phrase(key);
   const groups = GROUPS_BY_PHRASE.get(words) ?? [];
   // A doubled letter is a slip; any other edit may be another word, as `county` is of `country`.
   const undoubled = words.replace(/[a-z]{7,}/g, (word) => word.replace(/([a-z])\1/g, "$1"));
   return [...new Set([words, undoubled, words.replace(/ name$/, ""), ...groups])];
-}
+});
 
 const GROUPS_BY_PHRASE = new Map<string, string[]>();
 KEY_GROUPS.forEach((group, index) => {
@@ -111,7 +123,7 @@ KEY_GROUPS.forEach((group, index) => {
 
 function indexBy(
   keys: Iterable<string>,
-  formsOf: (key: string) => string[],
+  formsOf: (key: string) => readonly string[],
 ): Map<string, string[]> {
   const index = new Map<string, string[]>();
   for (const key of keys) {
@@ -148,4 +160,23 @@ const INVERTING =
 
 export function inverts(key: string): boolean {
   return wordsOf(key).some((word) => INVERTING.test(word));
+}
+
+const OPPOSITES = [
+  "from to",
+  "source destination",
+  "source target",
+  "start end",
+  "min max",
+  "before after",
+  "since until",
+  "input output",
+  "sender recipient",
+]
+  .map((pair) => pair.split(" "));
+
+export function areOpposites(a: readonly string[], b: readonly string[]): boolean {
+  return OPPOSITES.some(([one, other]) =>
+    (a.includes(one) && b.includes(other)) || (a.includes(other) && b.includes(one))
+  );
 }

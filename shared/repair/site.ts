@@ -25,7 +25,7 @@ export interface Session {
   /** The value, repaired as far as rules reach. Fixes go into the journal. */
   mend(site: Site, value: Json): Json;
   /** The value as it would be once fully repaired, if it can be. Nothing is recorded. */
-  foresee(site: Site, value: Json): Json | undefined;
+  foresee(site: Site, value: Json, formats?: "checked" | "ignored"): Json | undefined;
 }
 
 /** Proposes other forms of a value that does not fit. The first that can be made to fit is kept. */

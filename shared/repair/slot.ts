@@ -12,7 +12,19 @@ export type Extras = "forbidden" | "allowed" | "dropped";
 
 type Union = { owner: SchemaNode; keyword: "anyOf" | "oneOf" };
 
-const SLOT_STEPS = 200;
+type ValueType = Exclude<JsonType, "integer">;
+
+const VALUE_TYPES: readonly ValueType[] = [
+  "string",
+  "number",
+  "boolean",
+  "object",
+  "array",
+  "null",
+];
+const LOOKUP_STEPS = 40;
+const MOST_OUTCOMES = 32;
+const SLOT_STEPS = 400;
 const slots = new WeakMap<SchemaNode, Slot>();
 
 function altered(node: SchemaNode, changes: Partial<SchemaNode>): SchemaNode {
@@ -29,7 +41,12 @@ export class Slot {
   readonly default: Json | undefined;
   readonly description: string;
   readonly union: Union | undefined;
-  readonly #types: (readonly JsonType[])[];
+  /** Whether a `type` or a list of choices says anything of the type. */
+  readonly isTyped: boolean;
+  /** Whether a pattern or a checked format says what text must look like. */
+  readonly shapesText: boolean;
+  readonly #types: readonly ValueType[];
+  readonly #conditioned = new Map<string, Slot>();
   readonly #members = new Map<string | number, Slot>();
   #alternatives: Slot[] | undefined;
   #mentioned: Set<string> | undefined;
@@ -53,12 +70,20 @@ export class Slot {
       .filter((text) => typeof text === "string").join(" ").slice(0, 2_000);
     const owner = parts.find((part) => part.anyOf ?? part.oneOf);
     this.union = owner && { owner, keyword: owner.anyOf ? "anyOf" : "oneOf" };
-    this.#types = parts.flatMap((part) => part.types ? [part.types] : []);
-    if (this.choices) this.#types.push([...new Set(this.choices.map(typeOf))]);
+    const lists = parts.flatMap((part) => part.types ? [part.types] : []);
+    if (this.choices) lists.push([...new Set(this.choices.map(typeOf))]);
+    this.isTyped = lists.length > 0;
+    this.#types = VALUE_TYPES.filter((type) =>
+      lists.every((list) => list.includes(type) || (type === "number" && list.includes("integer")))
+    );
+    this.shapesText = parts.some(({ assertions }) =>
+      assertions.some(({ keyword }) => keyword === "pattern" || keyword === "format")
+    );
   }
 
   static of(nodes: readonly SchemaNode[], budget: Budget): Slot {
-    if (nodes.length !== 1) return Slot.#create(nodes, budget);
+    if (nodes.length === 0) return Slot.#unconstrained;
+    if (nodes.length > 1) return Slot.#create(nodes, budget);
     if (!slots.has(nodes[0])) slots.set(nodes[0], Slot.#create(nodes, budget));
     return slots.get(nodes[0])!;
   }
@@ -70,26 +95,13 @@ export class Slot {
   }
 
   /** Whether the types allow this one; an integer counts as a number. Unions are not consulted. */
-  takes(type: Exclude<JsonType, "integer">): boolean {
-    return this.#types.every((types) =>
-      types.includes(type) || (type === "number" && types.includes("integer"))
-    );
-  }
-
-  get isTyped(): boolean {
-    return this.#types.length > 0;
+  takes(type: ValueType): boolean {
+    return this.#types.includes(type);
   }
 
   /** The setting of a keyword, from the first part that has it. */
   keyword(name: string): Json | undefined {
     return this.parts.find(({ source }) => source[name] !== undefined)?.source[name];
-  }
-
-  /** Whether a pattern or a checked format says what text must look like. */
-  get shapesText(): boolean {
-    return this.parts.some(({ assertions }) =>
-      assertions.some(({ keyword }) => keyword === "pattern" || keyword === "format")
-    );
   }
 
   get keys(): KeyIndex {
@@ -113,7 +125,7 @@ export class Slot {
   property(key: string, budget: Budget): Slot {
     const cached = this.#members.get(key);
     if (cached) return cached;
-    budget.spend(this.parts.length);
+    budget.spend(LOOKUP_STEPS * this.parts.length);
     const nodes = this.parts.flatMap((part) => {
       const matching = (part.patternProperties ?? []).filter(([name]) => name.test(key, budget));
       const own = [part.properties?.get(key) ?? [], matching.map(([, node]) => node)].flat();
@@ -121,7 +133,7 @@ export class Slot {
         (this.knows(key, budget) ? undefined : part.unevaluatedProperties);
       return own.length > 0 ? own : rest ?? [];
     });
-    const slot = nodes.length === 0 ? UNCONSTRAINED : Slot.of(nodes, budget);
+    const slot = Slot.of(nodes, budget);
     // A map's keys are the caller's data, and would grow the cache without end.
     if (this.declared.has(key)) this.#members.set(key, slot);
     return slot;
@@ -156,6 +168,7 @@ export class Slot {
 
   /** This slot with the `then`, `else` and dependent schemas that hold for the value, if any do. */
   conditioned(value: Json, evaluator: Evaluator): Slot | undefined {
+    if (!this.parts.some((part) => part.composed)) return undefined;
     const consequences: SchemaNode[] = [];
     let outcome = "";
     for (const { condition, dependentSchemas } of this.parts) {
@@ -171,17 +184,13 @@ export class Slot {
     }
     evaluator.budget.spend(outcome.length);
     if (consequences.length === 0) return undefined;
-    if (this.#conditioned?.outcome !== outcome) {
-      const common = this.#flattened(() => ({ condition: undefined, dependentSchemas: undefined }));
-      const slot = Slot.#create([...common, ...consequences], evaluator.budget, this);
-      this.#conditioned = { outcome, slot };
-    }
-    return this.#conditioned.slot;
+    const known = this.#conditioned.get(outcome);
+    if (known) return known;
+    const common = this.#flattened(() => ({ condition: undefined, dependentSchemas: undefined }));
+    const slot = Slot.#create([...common, ...consequences], evaluator.budget, this);
+    if (this.#conditioned.size < MOST_OUTCOMES) this.#conditioned.set(outcome, slot);
+    return slot;
   }
 
-  #conditioned: { outcome: string; slot: Slot } | undefined;
-
-  static readonly unconstrained: Slot = new Slot([]);
+  static readonly #unconstrained = new Slot([]);
 }
-
-const UNCONSTRAINED = Slot.unconstrained;

@@ -83,16 +83,16 @@ function fixOf(rule: StoredRule, name: string, description: string): Fix {
 
 type Step = { arguments: Json | undefined; fix: Fix } | undefined;
 
-function mapValue(rule: StoredRule, args: JsonObject, failure: Failure): Step {
+/** `unmapped` is the arguments before any mapping: one mapping's result is not another's input. */
+function mapValue(rule: StoredRule, unmapped: JsonObject, args: JsonObject): Step {
   const { from_path, from_value, to_value } = rule;
-  const atFault = failure.issues.some(({ path }) =>
-    isWithin(path, from_path) || isWithin(from_path, path)
-  );
-  if (!atFault && !failure.rejected) return undefined;
-  const value = valueAt(args, from_path);
-  const map = (item: Json) => jsonEqual(item, from_value) ? cloneJson(to_value) : item;
+  const [before, value] = [valueAt(unmapped, from_path), valueAt(args, from_path)];
   if (value === undefined) return undefined;
-  const mapped = Array.isArray(value) && !Array.isArray(from_value) ? value.map(map) : map(value);
+  const map = (now: Json, first: Json | undefined) =>
+    jsonEqual(now, from_value) && jsonEqual(first, from_value) ? cloneJson(to_value) : now;
+  const mapped = Array.isArray(value) && Array.isArray(before) && !Array.isArray(from_value)
+    ? value.map((item, index) => map(item, before[index]))
+    : map(value, before);
   if (jsonEqual(mapped, value)) return undefined;
   const description = `Replaced ${preview(from_value)} with ${preview(to_value)}`;
   return {
@@ -142,19 +142,19 @@ export function applyStoredRules(
   const fixes: Fix[] = [];
   const usable = rules.filter(({ from_path }) => from_path.startsWith("/"));
   const moves = usable.filter(({ from_value }) => from_value === null);
-  const mapped = new Set<string>();
-  for (const rule of [...moves, ...usable.filter(({ from_value }) => from_value !== null)]) {
-    const isMove = rule.from_value === null;
-    // One mapping's result is not another's input.
-    if (mapped.has(rule.from_path) && !Array.isArray(valueAt(args, rule.from_path))) continue;
-    const moved = fixes.length > 0 && valueAt(given, rule.from_path) === undefined;
-    const step = isMove
-      ? moveKey(rule, moves, args, failure)
-      : mapValue(rule, args, { ...failure, rejected: failure.rejected || moved });
-    if (!step || !isJsonObject(step.arguments)) continue;
+  const take = (step: Step) => {
+    if (!step || !isJsonObject(step.arguments)) return;
     args = step.arguments;
     fixes.push(step.fix);
-    if (!isMove) mapped.add(rule.from_path);
+  };
+  for (const rule of moves) take(moveKey(rule, moves, args, failure));
+
+  const unmapped = args;
+  const isInDoubt = (at: string) =>
+    failure.rejected || valueAt(given, at) === undefined ||
+    failure.issues.some(({ path }) => isWithin(path, at) || isWithin(at, path));
+  for (const rule of usable) {
+    if (rule.from_value !== null && isInDoubt(rule.from_path)) take(mapValue(rule, unmapped, args));
   }
   return { arguments: args, fixes };
 }

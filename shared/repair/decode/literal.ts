@@ -42,10 +42,9 @@ const TOKEN = /[\w$.+-]+/y;
 const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
 const TWO_READINGS = "A backslash in the arguments may be an escape or part of the text.";
 
-class Stop extends Error {
-  constructor(readonly refusal: Refusal) {
-    super(refusal.reason);
-  }
+/** Unwinds the reader. It is no `Error`, since taking a stack trace costs more than the reading. */
+class Stop {
+  constructor(readonly refusal: Refusal) {}
 }
 
 class Reader {
@@ -63,6 +62,9 @@ class Reader {
 
   /** The next character that matters. */
   #peek(): string {
+    if (this.text[this.at] === " ") this.at++;
+    const char = this.text[this.at];
+    if (char > " " && char <= "~" && char !== "/" && char !== "#") return char;
     this.#take(SPACE);
     for (let comment = this.#take(COMMENT); comment; comment = this.#take(COMMENT)) {
       if (/\.\.\.|…|\b(?:rest|remaining|omitted|etc)\b/i.test(comment)) {

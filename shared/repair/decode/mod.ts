@@ -25,6 +25,7 @@ type RuleName = keyof typeof DECODING_RULES;
 type Found = { ok: true; value: Json } | Refusal;
 
 const MOST_ENCODINGS = 4;
+const SHORT_TEXT = 200;
 const NOTHING = /^(?:null|None|undefined|)$/;
 const OPENING_FENCE = /^```[\w-]*\s*/;
 const CALL = /^[\w.-]+\((?=\s*\w+\s*=)/;
@@ -34,7 +35,7 @@ const DATA_BEFORE = /[=\]}[]|["']\s*:|[,(]\s*$/;
 const DATA_AFTER = /^[,:"'\d]|[={}]|["']\s*:|\[\s*["'\d]/;
 const LABEL = /^[ \t]*([\w-]+):/gm;
 const ARGUMENTS_LABEL =
-  /^(?:arg(?:ument)?s|param(?:eter)?s|input|json|call|action|tool|thought|note)$/i;
+  /^(?:arg(?:ument)?s|param(?:eter)?s|input|json|call|action|tool|thought|note|explanation|reasoning|observation)$/i;
 
 function isProse(text: string, data: RegExp): boolean {
   const bare = text.replaceAll("[TOOL_CALLS]", "").replace(/\s+/g, " ").trim();
@@ -97,7 +98,8 @@ function readText(given: string, depth: number, used: Set<RuleName>): Found {
   }
   const call = CALL.exec(text)?.[0];
   const start = /^(?:["']|\[(?!TOOL_CALLS))/.test(text) ? 0 : text.indexOf("{");
-  if (!call && (start < 0 || !isProse(text.slice(0, start), DATA_BEFORE))) {
+  const lead = text.slice(0, Math.max(start, 0)).replace(/^[\w.-]+\($/, "");
+  if (!call && (start < 0 || !isProse(lead, DATA_BEFORE))) {
     return text === "" ? CUT_OFF : refuse("The arguments are not a JSON object.");
   }
   const first = call
@@ -149,7 +151,8 @@ export function decodeContainer(given: string, maxDepth: number): Json | undefin
   for (let round = 0; typeof value === "string" && round < MOST_ENCODINGS; round++) {
     const text = withoutFence(value.trim());
     if (!/^["[({]/.test(text) || !/["\])}]/.test(text.slice(-1))) return undefined;
-    value = parseStrictly(text, maxDepth);
+    // A failed `JSON.parse` costs more than reading a short text the slow way.
+    value = text.length > SHORT_TEXT ? parseStrictly(text, maxDepth) : undefined;
     if (value !== undefined) continue;
     const literal = readLiteral(text, 0, maxDepth);
     value = literal.ok && literal.end === text.length ? literal.value : undefined;

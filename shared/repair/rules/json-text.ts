@@ -5,6 +5,7 @@ import { decodeContainer } from "../decode/mod.ts";
 import { spelling, wordsOf } from "../names.ts";
 import { keyOf, lastWordOf, type Site, type ValueRule } from "../site.ts";
 
+const DECODING_STEPS = 200;
 const TYPE_NAME = /^(?:str|string|text|int|integer|float|double|number|bool|boolean|array|list)$/i;
 const LIST_BOX = /^(?:items?|elements?|values?|list|array)$/;
 const DOCUMENT = /^(?:content|data|payload|value)$/;
@@ -15,10 +16,12 @@ export const jsonText: ValueRule = {
   name: "json-text",
   describe: () => "Decoded a list or an object that was written as text",
   certain: true,
-  propose(value, { slot, at }, { maxDepth }) {
+  propose(value, { slot, at }, { maxDepth, budget }) {
     if (typeof value !== "string") return [];
     const wantsText = slot.takes("string") && !slot.choices;
     if (wantsText && !(slot.isTyped && (slot.takes("array") || slot.takes("object")))) return [];
+    if (!/^\s*["`[({]/.test(value)) return [];
+    budget.spend(DECODING_STEPS);
     const decoded = decodeContainer(value, maxDepth - (at?.depth ?? 0));
     return decoded === undefined ? [] : [decoded];
   },
@@ -38,7 +41,7 @@ function boxedKey(box: JsonObject, site: Site): string | undefined {
   const keys = Object.keys(box).filter((key) => !(isTyped && key === "type"));
   if (keys.length !== 1) return undefined;
   const [key] = keys;
-  const isBox = key === "value" || spelling(key) === spelling(keyOf(site)) ||
+  const isBox = key === "value" || wordsOf(key).join() === wordsOf(keyOf(site)).join() ||
     (key === "text" && site.slot.takes("string")) ||
     (LIST_BOX.test(key) && site.slot.takes("array"));
   return isBox ? key : undefined;

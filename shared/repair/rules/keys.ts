@@ -18,12 +18,17 @@ export function renamed(object: JsonObject, names: ReadonlyMap<string, string | 
 }
 
 /** What the value would become under the declared key: `null` where it would be left out. */
-function meaningUnder(target: string, value: Json, draft: Draft, session: Session) {
+function meaningUnder(
+  target: string,
+  value: Json,
+  rule: ObjectRule,
+  draft: Draft,
+  session: Session,
+) {
   const slot = draft.slot.property(target, session.budget);
-  const mended = session.foresee(
-    { slot, at: below(draft.at, target), holder: draft.object },
-    value,
-  );
+  const site = { slot, at: below(draft.at, target), holder: draft.object };
+  // A wrong format casts doubt on a synonym, but not on a respelling.
+  const mended = session.foresee(site, value, rule.rescues ? "ignored" : "checked");
   if (mended !== undefined || draft.slot.required.has(target)) return mended;
   return OMISSION_RULES.some((rule) => !rule.lossy && rule.saysNothing(value, slot))
     ? null
@@ -51,7 +56,7 @@ function rename(
   for (const [target, keys] of claims) {
     const present = getOwn(object, target);
     const values = [...present === undefined ? [] : [present], ...keys.map((key) => object[key])];
-    const meanings = values.map((value) => meaningUnder(target, value, draft, session));
+    const meanings = values.map((value) => meaningUnder(target, value, rule, draft, session));
     if (!meanings.every((meaning) => meaning !== undefined && jsonEqual(meaning, meanings[0]))) {
       for (const key of keys) refused.set(key, target);
     } else if (present === undefined || slot.extras === "forbidden") {

@@ -19,11 +19,14 @@ const SEPARATED = new RegExp(
 const NOT_AN_ITEM = /^(?:null|none|nil|undefined|n\/a|all|any|unknown|\.\.\.|)$/i;
 
 /** The start of a list or an object that did not decode, as against `[WIP] title`. */
-const BROKEN_CONTAINER = /^(?:\[(?![\w -]{1,30}\] ?[^\s,])|\{\s*["']|\(\s*["']|["'][^"']*["']\s*,)/;
+const BROKEN_CONTAINER =
+  /^(?:\[(?![\w -]{1,30}\] ?[^\s,])|\{\s*["']|\(\s*["']|["'][^"']*["']\s*(?:,|$))/;
 
 /** A command line is split by rules that only its shell knows. */
-const WORD_LIST =
-  /^(?:argument|argv|command|flag|option|scope|id|tag|label|field|column|path|file)$/;
+const WORD_LIST = /^(?:argument|argv|command|flag|option|scope|id)$/;
+
+/** Two addresses, or two file names, with only a space between them. */
+const SEVERAL = /(?:@|:\/\/)[^]*(?:@|:\/\/)|\w\.\w{1,4} +\S*\w\.\w{1,4}$|^\.?\/\S+ +\.?\//;
 
 const CLAUSE =
   /\b(?:that|which|who),|, (?:which|who|whose|but|so|because|once|when|where|while|if|unless|although|though|since|as|then|not|it|we|with|including)\b/i;
@@ -34,8 +37,13 @@ function declaredSeparator({ slot }: Site): string | undefined {
 }
 
 function isSentence(text: string): boolean {
-  return text.split(/\s+/, 6).length === 6 && !/,\S/.test(text.replace(/\d,\d/g, "")) &&
-    (/[.!?]$/.test(text) || CLAUSE.test(text));
+  const words = text.split(/\s+/, 7).length;
+  if (words < 4 || /,\S/.test(text)) return false;
+  if (CLAUSE.test(text) || (words > 5 && /[.!?]$/.test(text))) return true;
+  // Long clauses that run on in lower case are prose; a list's items are short or start alike.
+  const [first, ...others] = text.split(", ");
+  return words > 6 && /^\p{Lu}/u.test(first) && others.length === 1 &&
+    /^(?:and|or|\p{Ll}+(?:ing|ly|ed)) /u.test(others[0]);
 }
 
 /** Addresses and UUIDs show where they end, whatever the schema leaves unsaid. */
@@ -77,13 +85,14 @@ export const splitList: ValueRule = {
   },
 };
 
-function isOneItem(text: string, site: Site): boolean {
-  if (NOT_AN_ITEM.test(text) || BROKEN_CONTAINER.test(text) || text.includes("\n")) return false;
-  if (!/[\s,;|]/.test(text)) return true;
-  if (/^https?:\/\/\S+$/.test(text)) return text.lastIndexOf("://") < 6;
+function isOneItem(given: string, site: Site): boolean {
+  if (NOT_AN_ITEM.test(given) || BROKEN_CONTAINER.test(given) || given.includes("\n")) return false;
+  if (!/[\s,;|]/.test(given)) return true;
+  if (/^https?:\/\/\S+$/.test(given)) return given.lastIndexOf("://") < 6;
+  const text = given.includes(" ") ? given.replace(/(?<=\d),(?=\d{3}\b)/g, "") : given;
   if (isSentence(text)) return true;
   return !/[,;|]/.test(text) && !WORD_LIST.test(lastWordOf(site)) &&
-    !/(?:@|:\/\/)[^]*(?:@|:\/\/)/.test(text.slice(0, 500));
+    !SEVERAL.test(text.slice(0, 300));
 }
 
 export const wrapInList: ValueRule = {

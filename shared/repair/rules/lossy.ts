@@ -2,13 +2,14 @@
 
 import { preview, typeOf } from "../../schema/node.ts";
 import { below } from "../journal.ts";
-import { inverts, wordsOf } from "../names.ts";
+import { areOpposites, inverts, wordsOf } from "../names.ts";
 import { keyOf, missingKeys, type ObjectRule, undeclaredKeys, type ValueRule } from "../site.ts";
 import { renamed } from "./keys.ts";
 
-const COUNTED = "(?:result|item|row|record|entry|hit|match|message|email|line|page|document|count)";
+const COUNTED =
+  "(?:result|item|row|record|entry|hit|match|message|email|line|page|document|file|issue|event|post|comment|commit|product|article|video|search|count)";
 const RESULT_COUNT = new RegExp(
-  `^(?:limit|count|top|top [kn]|k|n|first|take|size|page size|per page|page limit|max|(?:max|number|number of|n) ${COUNTED}|${COUNTED} (?:limit|count|per page))$`,
+  `^(?:limit|count|top|top [kn]|k|n|first|take|size|page size|per page|page limit|max|(?:max|number|number of|n) ${COUNTED}(?: per page)?|${COUNTED} (?:limit|count|per page))$`,
 );
 
 /** Words of keys that steer a call, or belong to its caller, and are never its subject. */
@@ -31,7 +32,8 @@ export const clampCount: ValueRule = {
 /** `user_id` is not `id`, `end_date` not `start_date`, and a name is not an id. */
 function areKnownToDiffer(key: string, target: string): boolean {
   const [given, wanted] = [wordsOf(key), wordsOf(target)];
-  return given.at(-1) === wanted.at(-1) || inverts(key) !== inverts(target) ||
+  return given.at(-1) === wanted.at(-1) || areOpposites(given, wanted) ||
+    inverts(key) !== inverts(target) ||
     (given.at(-1) === "id") !== (wanted.at(-1) === "id") ||
     given.some((word) => CONTROL.test(word)) || given.slice(0, -1).join() === wanted.join() ||
     (given.length > 1 && given.slice(0, -1).join() === wanted.slice(0, -1).join());

@@ -7,10 +7,11 @@ import { jsonText, jsonToText, unwrapValue } from "./json-text.ts";
 import { keySpelling, keySynonym } from "./keys.ts";
 import { indexedList, joinList, singleItem, splitList, wrapInList } from "./lists.ts";
 import { clampCount, dropForbiddenKey, keyByElimination } from "./lossy.ts";
+import { leakedParameter } from "./markup.ts";
 import { requiredDefault } from "./optionals.ts";
 import { booleanText, booleanWord, nullText, numberText, scalarToText } from "./scalars.ts";
 import { codeSpelling, textDecoration } from "./text.ts";
-import { addWrapper, dottedKey, leakedParameter, removeWrapper } from "./wrappers.ts";
+import { addWrapper, dottedKey, removeWrapper } from "./wrappers.ts";
 
 export { OMISSION_RULES } from "./optionals.ts";
 

@@ -15,6 +15,7 @@ const DECORATIONS = [
   /^mailto:([^\s?]+)$/i,
   /^#(\w[\w-]*)$/,
   /^@([a-z][\w.-]*)$/i,
+  /^v(\d+\.\d+\.\d+)$/,
   /^(?:urn:uuid:|\{)([\da-f-]{36})\}?$/i,
 ];
 
@@ -38,7 +39,7 @@ export const textDecoration: ValueRule = {
 
 export const codeSpelling: ValueRule = {
   name: "code-spelling",
-  describe: () => "Wrote a code with the case and hyphens that the schema asks for",
+  describe: () => "Wrote a code with the case and separators that the schema asks for",
   propose(value, { slot }, session) {
     if (typeof value !== "string" || value.length > 64 || !slot.shapesText) return [];
     const forms: string[] = [];
@@ -47,6 +48,10 @@ export const codeSpelling: ValueRule = {
     }
     if (/^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i.test(value)) {
       forms.push(value.toLowerCase(), value.replaceAll("-", ""));
+    }
+    // In "+44 (0)20", the zero is not dialled.
+    if (/^\+\d[\d ().-]{6,}$/.test(value) && !value.includes("(0")) {
+      forms.push(value.replace(/[ ().-]/g, ""));
     }
     // Country, currency and ticket codes have no case of their own; names and passwords do.
     const pattern = slot.keyword("pattern");

@@ -11,18 +11,22 @@ import {
 import { preview } from "../../schema/node.ts";
 import { decodeContainer } from "../decode/mod.ts";
 import { below } from "../journal.ts";
-import { inverts, spelling } from "../names.ts";
+import { inverts, spelling, wordsOf } from "../names.ts";
 import { type Draft, missingKeys, type ObjectRule, type Session, undeclaredKeys } from "../site.ts";
 import type { Slot } from "../slot.ts";
 import { renamed } from "./keys.ts";
 
 /** Names that only ever mean "the arguments". */
 const ENVELOPE =
-  /^(?:(?:tool|function|action)?(?:arg(?:ument)?s|param(?:eter)?s|inputs?)|kwargs|properties)$/;
+  /^(?:(?:tool|function|action)?(?:arg(?:ument)?s|param(?:eter)?s|inputs?)|kwargs|properties|raw(?:arg(?:ument)?s|input)?)$/;
 
 /** Names that say nothing about whose keys they hold, as `user` or `parent` would. */
 const NEUTRAL =
   /^(?:result|data|payload|body|request|req|options?|opts|config|settings|json|function|fields|values?|type|object|query)$/;
+
+/** A tool's own name, or the name of its input type. */
+const NAMES_THE_CALL =
+  /^(?:get|list|search|find|read|write|create|update|delete|send|run|fetch|add|set) | (?:argument|parameter|input|request)$/;
 
 const MOST_LAYERS = 4;
 
@@ -65,19 +69,21 @@ function contentsOf(
     if (keys.every(isLabel)) return contentsOf(deeper, inner[deeper], draft, session, layer + 1);
   }
   const known = keys.filter((name) => declares(slot, name));
-  if (ENVELOPE.test(spelling(key))) {
-    const isNamed = known.length > 0 || keys.some((name) => slot.keys.synonyms(name).length > 0);
-    return isNamed || (keys.length === 0 && slot.extras === "forbidden") ? inner : undefined;
-  }
   const missing = missingKeys(draft);
-  if (known.length < keys.length || known.length === 0) return undefined;
-  if (isWrapperName(key)) {
-    return missing.length > 0 || slot.extras === "forbidden" ? inner : undefined;
+  if (ENVELOPE.test(spelling(key))) {
+    const home = missing.length === 1 ? objectSlot(draft, missing[0], session) : undefined;
+    const isMeant = known.length > 0 ||
+      keys.some((name) => slot.keys.synonyms(name).length > 0 || (home && declares(home, name)));
+    return isMeant || (keys.length === 0 && slot.extras === "forbidden") ? inner : undefined;
   }
+  if (known.length < keys.length || known.length === 0) return undefined;
+  if (isWrapperName(key)) return inner;
   // Any other name may say whose keys these are, so they must be the whole call and more than an id.
-  const isWholeCall = Object.keys(draft.object).length === 1 && missing.length >= 2 &&
-    !keys.includes("id") && missing.every((name) => Object.hasOwn(inner, name));
-  return isWholeCall && !inverts(key) ? inner : undefined;
+  const isWholeCall = Object.keys(draft.object).length === 1 && missing.length > 0 &&
+    missing.every((name) => Object.hasOwn(inner, name));
+  const isImpersonal = NAMES_THE_CALL.test(wordsOf(key).join(" ")) ||
+    (missing.length > 1 && !keys.includes("id"));
+  return isWholeCall && isImpersonal && !inverts(key) ? inner : undefined;
 }
 
 export const removeWrapper: ObjectRule = {
@@ -89,6 +95,7 @@ export const removeWrapper: ObjectRule = {
     if (slot.extras === "allowed" && missingKeys(draft).length === 0) return;
     const undeclared = undeclaredKeys(draft, session);
     const found = undeclared.filter((key) => undeclared.length === 1 || isWrapperName(key))
+      .filter((key) => typeof object[key] === "object" || isWrapperName(key))
       .filter((key) => slot.keys.respellings(key).length === 0)
       .flatMap((key) => {
         const inner = contentsOf(key, object[key], draft, session);
@@ -100,8 +107,11 @@ export const removeWrapper: ObjectRule = {
     const outer = renamed(object, new Map([key, ...labels].map((name) => [name, null])));
     const agrees = (name: string) =>
       !Object.hasOwn(outer, name) || jsonEqual(outer[name], inner[name]);
-    if (!Object.keys(inner).every(agrees)) {
+    const detail = Object.keys(inner).find((name) => !agrees(name));
+    if (detail !== undefined) {
       (draft.contested ??= new Set()).add(key);
+      const at = below(below(draft.at, key), detail);
+      session.journal.push({ kind: "stranded", at, detail, actual: inner[detail] });
       return;
     }
     draft.object = { ...outer, ...inner };
@@ -112,6 +122,7 @@ export const removeWrapper: ObjectRule = {
 /** The slot of an object-valued key, seen through an "or null". */
 function objectSlot(draft: Draft, key: string, { budget }: Session): Slot | undefined {
   const slot = draft.slot.property(key, budget);
+  if (!slot.takes("object")) return undefined;
   const forms = (slot.union ? slot.alternatives(budget) : [slot])
     .filter((form) => form.takes("object") && (form.isTyped || form.declared.size > 0));
   return forms.length === 1 ? forms[0] : undefined;
@@ -145,12 +156,13 @@ export const addWrapper: ObjectRule = {
   apply(draft, session) {
     const { slot, object } = draft;
     const keys = undeclaredKeys(draft, session).filter((key) => !draft.contested?.has(key));
-    if (keys.length === 0) return;
-    session.budget.spend(4 * slot.declared.size * keys.length);
+    if (keys.length === 0 || (slot.extras !== "forbidden" && slot.required.size === 0)) return;
+    session.budget.spend(10 * slot.declared.size);
     const homes = [...slot.declared].flatMap((name) => {
       const inner = objectSlot(draft, name, session);
       return inner ? [{ name, inner }] : [];
     });
+    session.budget.spend(10 * homes.length * keys.length);
     const moves = keys.flatMap((key): Move[] => {
       const takers = homes.filter(({ name, inner }) =>
         declares(inner, key) ||
@@ -185,40 +197,5 @@ export const dottedKey: ObjectRule = {
       return isPath ? [{ key, into, as }] : [];
     });
     nest(this, moves, draft, session);
-  },
-};
-
-const LEAK = /<\/[\w:-]{1,60}>\s{0,20}(?=<parameter name=")/;
-const PARAMETER = /<parameter name="([\w-]+)">([^<]*)<\/(?:parameter|\1)>\s*/gy;
-
-export const leakedParameter: ObjectRule = {
-  name: "leaked-parameter",
-  describe: (keys) => `Took ${keys} out of the tool-call markup that had leaked into this text`,
-  apply(draft, session) {
-    const missing = missingKeys(draft);
-    if (missing.length === 0) return;
-    for (const [key, text] of Object.entries(draft.object)) {
-      if (typeof text !== "string") continue;
-      session.budget.spend(text.length >> 2);
-      const leak = LEAK.exec(text);
-      if (!leak || !["</parameter>", `</${key}>`].includes(leak[0].trim())) continue;
-      const tail = text.slice(leak.index + leak[0].length);
-      const found = [...tail.matchAll(PARAMETER)];
-      const names = new Set(found.map(([, name]) => name));
-      const isAbsent = (name: string) =>
-        draft.slot.declared.has(name) && !Object.hasOwn(draft.object, name);
-      // Without its end marker a value may have been cut short.
-      const isWhole = /^(?:<\/invoke>\s*)?$/.test(
-        tail.slice(found.reduce((sum, [all]) => sum + all.length, 0)),
-      );
-      if (!isWhole || names.size < found.length || ![...names].every(isAbsent)) continue;
-      if (!missing.some((name) => names.has(name))) continue;
-      draft.object = { ...draft.object };
-      setOwn(draft.object, key, text.slice(0, leak.index));
-      for (const [, name, value] of found) setOwn(draft.object, name, value);
-      const detail = [...names].map((name) => preview(name)).join(", ");
-      session.journal.push({ kind: "fix", at: below(draft.at, key), rule: this, detail });
-      return;
-    }
   },
 };

@@ -128,12 +128,11 @@ const WORDINGS: Wording[] = [
       `(?:(${NAME}): )?invalid type: (?:\\w+(?: point)? (".*?"|\`.*?\`)|(null)|\\w+), (expected [\\w ]+)`,
       "gm",
     ),
-    ([, path, value, none, sentence]) =>
-      about(
-        path ? pathOf(path) : undefined,
-        sentence,
-        printed((value ?? none ?? "").replaceAll("`", "")),
-      ),
+    ([, path, value, none, sentence]) => {
+      // What stands before the colon is a path only with serde_path_to_error.
+      const shown = printed((value ?? none ?? "").replaceAll("`", ""));
+      return [...path ? about(pathOf(path), sentence) : [], ...about(undefined, sentence, shown)];
+    },
   ],
   [
     pattern("unknown variant `(.*?)`, (expected .+)"),
