@@ -1,0 +1,56 @@
+/** `deno task bench [CASES_FOLDER] [--only NAME,NAME]`. docs/benchmarks.md explains each part. */
+
+import { resolve } from "node:path";
+import { parseArgs } from "node:util";
+import type { Rig } from "./rig.ts";
+
+const { values, positionals: [given] } = parseArgs({
+  args: Deno.args.filter((arg) => arg !== "--"),
+  options: { only: { type: "string" } },
+  allowPositionals: true,
+});
+const cases = given && resolve(Deno.env.get("INIT_CWD") ?? ".", given);
+
+async function withDatabase(work: (url: string) => Promise<void>): Promise<void> {
+  await using postgres = await (await import("../tests/support/postgres.ts")).startPostgres();
+  await work(await postgres.createDatabase("bench"));
+}
+
+const withRig = (work: (rig: Rig) => Promise<void>): Promise<void> =>
+  withDatabase(async (url) => {
+    await using rig = await (await import("./rig.ts")).startRig(url);
+    await work(rig);
+  });
+
+async function withCases(...parts: ((folder: string) => Promise<void>)[]): Promise<void> {
+  if (!cases) return console.log("Skipped: it needs the folder of cases as an argument.");
+  for (const part of parts) await part(cases);
+}
+
+// Each loads only when it runs, so that the accuracy figures need no Postgres.
+const PARTS: Record<string, () => Promise<void>> = {
+  accuracy: async () =>
+    withCases(
+      (await import("./repair-accuracy.ts")).benchRepairAccuracy,
+      (await import("./diagnosis-accuracy.ts")).benchDiagnosisAccuracy,
+    ),
+  repair: async () => withCases((await import("./repair-speed.ts")).benchRepairSpeed),
+  calls: async () => withRig((await import("./calls.ts")).benchCalls),
+  chat: async () => withRig((await import("./chat.ts")).benchChat),
+  loading: async () => (await import("./loading.ts")).benchLoading(),
+  memory: async () => withRig((await import("./memory.ts")).benchMemory),
+  classification: async () => (await import("./classification.ts")).benchClassification(),
+  templates: async () => (await import("./templates.ts")).benchTemplates(),
+  views: async () => withDatabase((await import("./views.ts")).benchViews),
+};
+
+const chosen = values.only?.split(",") ?? Object.keys(PARTS);
+const unknown = chosen.find((name) => !Object.hasOwn(PARTS, name));
+if (unknown !== undefined) {
+  console.error(`There is no benchmark "${unknown}". There are: ${Object.keys(PARTS).join(", ")}.`);
+  Deno.exit(2);
+}
+for (const name of chosen) {
+  console.log(`\n## ${name}`);
+  await PARTS[name]();
+}

@@ -1,0 +1,43 @@
+/** Whether a worker's memory levels off under many calls from many users. */
+
+import { execFileSync } from "node:child_process";
+import type { TestUser } from "../tests/support/stack.ts";
+import { callBody, CORRECT, inParallel, REPAIRABLE, type Rig } from "./rig.ts";
+import { median, report } from "./timing.ts";
+
+const USERS = 500;
+const BATCH = 200;
+const EARLY = 2_000;
+const LATE = 20_000;
+const LIMIT_MB = 200;
+
+function residentMegabytes(pid: number): number {
+  return Number(execFileSync("ps", ["-o", "rss=", "-p", String(pid)])) / 1024;
+}
+
+export async function benchMemory(rig: Rig): Promise<void> {
+  await using worker = await rig.startFunction("mcp-execute");
+  const users: TestUser[] = [];
+  await inParallel(USERS, 4, async () => users.push(await rig.stack.signUp()));
+
+  const samples: number[] = [];
+  for (let done = 0; done < LATE; done += BATCH) {
+    await inParallel(
+      BATCH,
+      32,
+      (index) =>
+        worker.post(users[(done + index) % USERS], callBody(index % 4 ? CORRECT : REPAIRABLE)),
+    );
+    rig.forget();
+    samples.push(residentMegabytes(worker.pid));
+  }
+  // One reading depends on when the collector last ran, so each figure is the median of three.
+  const [early, late] = [EARLY, LATE].map((calls) =>
+    median(samples.slice(calls / BATCH - 3, calls / BATCH))
+  );
+  const peak = Math.max(...samples);
+  const sizes =
+    `${late.toFixed(0)} MB against ${early.toFixed(0)} MB resident; peak ${peak.toFixed(0)} MB ` +
+    `(${peak < LIMIT_MB ? "under" : "MISSES"} ${LIMIT_MB} MB)`;
+  report(`memory after ${LATE} calls, beside ${EARLY}`, late / early, 1.2, sizes);
+}
