@@ -3,6 +3,7 @@
 import type { Json, JsonObject } from "../json/value.ts";
 import type { CompiledSchema, SchemaIssue } from "../schema/mod.ts";
 import { type Finding, findingsOf, type Issue, IssueBook, type RowError } from "./issues.ts";
+import { meteredCheck } from "./metered-check.ts";
 import type { Leaf } from "./render/assemble.ts";
 import type { Renderer } from "./render/renderer.ts";
 import { settle } from "./settle.ts";
@@ -28,8 +29,9 @@ export interface Assessment {
 const MOST_ISSUES = 50;
 /** Roughly the bytes that one assessment may hold. */
 const MOST_SIZE = 16_000_000;
-/** Each check of a schema is bounded, but thousands of costly ones would still add up. */
-const MOST_CHECKING_MS = 900;
+/** A step of a schema check takes this many of the engine's. */
+const CHECK_STEP = 8;
+const STEPS_PER_FINDING = 500;
 const NO_LEAVES: ReadonlyMap<string, Leaf> = new Map();
 
 const limit = (actual: string): Finding => ({
@@ -42,14 +44,12 @@ const limit = (actual: string): Finding => ({
 export class Assessor {
   /** The columns that some row has, or that the source schema declares. */
   readonly known: Set<string>;
-  #checkingMs = 0;
 
   constructor(
     private readonly renderer: Renderer,
     private readonly schema: CompiledSchema,
     readonly rows: JsonObject[],
     declared: string[],
-    private readonly now: () => number,
   ) {
     this.known = new Set(declared);
     for (const row of rows) for (const column of Object.keys(row)) this.known.add(column);
@@ -57,7 +57,7 @@ export class Assessor {
 
   /** Whether the run has used up its share of the CPU. */
   get isSpent(): boolean {
-    return this.renderer.isSpent || this.#checkingMs > MOST_CHECKING_MS;
+    return this.renderer.isSpent;
   }
 
   spend(steps: number): void {
@@ -65,9 +65,8 @@ export class Assessor {
   }
 
   check(value: Json): SchemaIssue[] {
-    const started = this.now();
-    const issues = this.schema.check(value);
-    this.#checkingMs += this.now() - started;
+    const { issues, steps } = meteredCheck(this.schema, value);
+    this.spend(steps * CHECK_STEP + issues.length * STEPS_PER_FINDING);
     return issues;
   }
 
@@ -104,7 +103,7 @@ export class Assessor {
         continue;
       }
       const settled = settle(rendered.tree.root, (value) => this.check(value));
-      if (this.#checkingMs > MOST_CHECKING_MS || settled.issues[0]?.keyword === "limit") {
+      if (settled.issues[0]?.keyword === "limit") {
         return failAll(limit("the schema takes too much work to check"));
       }
       const findings = findingsOf(settled, rendered.faults, this.known);

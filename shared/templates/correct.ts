@@ -73,7 +73,6 @@ export async function correctTemplate(
     job.schema,
     job.rows,
     job.declared,
-    () => runtime.clock.now(),
   );
   const run = new Run(context, { kind: "template" });
   const model = createModel(runtime);

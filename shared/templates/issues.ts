@@ -100,11 +100,13 @@ export function reference(column: string): string {
   return isName ? column : `row[${JSON.stringify(column)}]`;
 }
 
+const foldedColumns = new WeakMap<ReadonlySet<string>, Map<string, string[]>>();
+
 /** The one column that differs from `name` only in case, spaces or separators. */
 export function respelling(name: string, known: ReadonlySet<string>): string | undefined {
-  const folded = fold(name);
-  const matches = [...known].filter((column) => fold(column) === folded);
-  return folded && matches.length === 1 ? matches[0] : undefined;
+  if (!foldedColumns.has(known)) foldedColumns.set(known, Map.groupBy(known, fold));
+  const matches = foldedColumns.get(known)?.get(fold(name));
+  return fold(name) && matches?.length === 1 ? matches[0] : undefined;
 }
 
 const BY_RULE: Record<string, string> = {

@@ -6,14 +6,12 @@ import { meter, STEPS_EXPORT } from "./meter.ts";
 const MOST_MEGABYTES = 24;
 const PAGES_PER_MEGABYTE = 16;
 /** Crossing into JavaScript is slow and takes memory that the instance's limit does not cover. */
-const STEPS_PER_CROSSING = 10;
+const STEPS_PER_CROSSING = 20;
 const SETUP_STEPS = 10_000_000;
 /** The bindings keep JavaScript values in a table. Slots below this one hold constants. */
 const FIRST_SLOT = 132;
 /** More slots than the bindings can take between two crossings. */
 const SLOT_MARGIN = 64;
-
-export type EngineFilter = (value: unknown, ...args: unknown[]) => unknown;
 
 /** The work or the memory ran out. The message completes "The template ...". */
 export class LimitError extends Error {}

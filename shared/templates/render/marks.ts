@@ -3,15 +3,15 @@
  * engine, so that the template's own JSON and the rows' text cannot be taken for each other.
  */
 
-const PRIVATE_USE = 0xe000;
-const BASE = 6400;
+/** Control characters: no case or trimming affects them, and ASCII crosses into the engine fastest. */
+const FIRST_DIGIT = 0x0e;
+const BASE = 14;
+const INDEX_DIGITS = 5;
+const digit = (value: number): string => String.fromCharCode(FIRST_DIGIT + value % BASE);
 
-/** Random, so that no row can hold a mark. No letter case applies to any of its characters. */
-const OPENING = "\ufdd0" + String.fromCharCode(
-  ...crypto.getRandomValues(new Uint16Array(4)).map((value) => PRIVATE_USE + value % BASE),
-);
-const CLOSING = "\ufdd1";
-const MARK = new RegExp(`${OPENING}([\ue000-\uf8ff]{2})${CLOSING}`);
+/** Random, so that no row can hold a mark. */
+const OPENING = "\x01" + Array.from(crypto.getRandomValues(new Uint8Array(12)), digit).join("");
+const HALVES = [OPENING.slice(0, 7), OPENING.slice(6)];
 
 /** The filters that compiled templates call, under names that a template cannot guess. */
 export const HIDDEN = Object.fromEntries(
@@ -22,8 +22,11 @@ export const HIDDEN = Object.fromEntries(
 ) as Record<"slot" | "splice" | "text" | "need" | "number" | "whole", string>;
 
 export function mark(index: number): string {
-  const digits = [Math.floor(index / BASE), index % BASE].map((digit) => PRIVATE_USE + digit);
-  return OPENING + String.fromCharCode(...digits) + CLOSING;
+  let text = OPENING;
+  for (let place = 0; place < INDEX_DIGITS; place++, index = Math.floor(index / BASE)) {
+    text += digit(index);
+  }
+  return text;
 }
 
 export function hasMark(value: unknown): value is string {
@@ -32,16 +35,22 @@ export function hasMark(value: unknown): value is string {
 
 /** Whether a filter has cut a mark in two. A row would need the random part to be taken for one. */
 export function hasTornMark(text: string): boolean {
-  return text.includes(OPENING.slice(0, 3)) || text.includes(OPENING.slice(3));
+  return text.includes(HALVES[0]) || text.includes(HALVES[1]);
 }
 
 /** The text between the marks, and the index of each mark. */
 export function splitAtMarks(text: string): (string | number)[] {
   const parts: (string | number)[] = [];
-  text.split(MARK).forEach((part, at) => {
-    if (at % 2 === 1) {
-      parts.push((part.charCodeAt(0) - PRIVATE_USE) * BASE + part.charCodeAt(1) - PRIVATE_USE);
-    } else if (part) parts.push(part);
-  });
+  let from = 0;
+  for (let at; (at = text.indexOf(OPENING, from)) >= 0;) {
+    if (at > from) parts.push(text.slice(from, at));
+    from = at + OPENING.length + INDEX_DIGITS;
+    let index = 0;
+    for (let place = 1; place <= INDEX_DIGITS; place++) {
+      index = index * BASE + text.charCodeAt(from - place) - FIRST_DIGIT;
+    }
+    parts.push(index);
+  }
+  if (from < text.length) parts.push(text.slice(from));
   return parts;
 }

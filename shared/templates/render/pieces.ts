@@ -29,6 +29,8 @@ export interface Fault {
 
 /** The template's own text. `text` is what it means between JSON quotes. */
 export type Source = { kind: "source"; source: string; text: string; line: number };
+/** A column that is printed as it is, and so need not pass through the engine. */
+export type Cell = { kind: "cell"; site: Site; column: string };
 /** A printed value; `undefined` where it is missing. */
 export type Slot = { kind: "slot"; site: Site; value: Json | undefined };
 export type Piece =
@@ -53,4 +55,16 @@ export function textOf(value: Json): string {
 
 export function missingPart({ source, columns }: Site): Fault {
   return { rule: "missing_value", expected: `a value for ${source.slice(0, 100)}`, columns };
+}
+
+/** The pieces without the spaces at one end of what they print. */
+export function trimmed(pieces: Piece[], side: "trimStart" | "trimEnd"): Piece[] {
+  const prints = (piece: Piece): boolean => piece.kind !== "source" || piece.source.trim() !== "";
+  const at = side === "trimStart" ? pieces.findIndex(prints) : pieces.findLastIndex(prints);
+  if (at < 0) return [];
+  const edge = { ...pieces[at] };
+  if (edge.kind === "source") [edge.source, edge.text] = [edge.source[side](), edge.text[side]()];
+  else if (edge.kind === "fragment") edge.pieces = trimmed(edge.pieces, side);
+  else if (edge.kind === "slot" && typeof edge.value === "string") edge.value = edge.value[side]();
+  return side === "trimStart" ? [edge, ...pieces.slice(at + 1)] : [...pieces.slice(0, at), edge];
 }

@@ -2,10 +2,10 @@
 
 import { parseNumber } from "../../json/parse.ts";
 import { getOwn, isJsonObject, type JsonObject, setOwn } from "../../json/value.ts";
-import { type EngineFilter, LimitError } from "../engine/sandbox.ts";
-import { defaultValue, type Filter, FILTERS, FilterUsageError, Rejection } from "../filters.ts";
+import { LimitError } from "../engine/sandbox.ts";
+import { type Filter, FilterUsageError, Rejection } from "../filters.ts";
 import type { Program } from "../syntax/compile.ts";
-import { hasMark, hasTornMark, HIDDEN, mark, splitAtMarks } from "./marks.ts";
+import { hasMark, hasTornMark, mark, splitAtMarks } from "./marks.ts";
 import {
   type Fault,
   isBlank,
@@ -14,6 +14,7 @@ import {
   type Piece,
   type Site,
   textOf,
+  trimmed,
 } from "./pieces.ts";
 import { Crossing, toPlain, UnfitValue } from "./values.ts";
 
@@ -45,13 +46,20 @@ export class Recorder {
 
   /** Only the columns that the template names are handed to the engine. */
   context(): JsonObject {
-    const { names, usesWholeRow } = this.program.scope;
-    const named: JsonObject = {};
-    for (const name of names) {
-      const cell = getOwn(this.row, name) ?? null;
-      if (cell !== null) setOwn(named, name, this.#crossing.toEngine(cell));
+    const { names, keys, usesWholeRow } = this.program.scope;
+    const context = this.#pick(names);
+    if (usesWholeRow) context.row = this.#crossing.toEngine(this.row);
+    else if (keys.size > 0) context.row = this.#pick(keys);
+    return context;
+  }
+
+  #pick(columns: Set<string>): JsonObject {
+    const picked: JsonObject = {};
+    for (const column of columns) {
+      const cell = getOwn(this.row, column) ?? null;
+      if (cell !== null) setOwn(picked, column, this.#crossing.toEngine(cell));
     }
-    return { ...named, row: usesWholeRow ? this.#crossing.toEngine(this.row) : named };
+    return picked;
   }
 
   /** The pieces that rendered text stands for. Text between marks becomes a slot of `site`. */
@@ -59,8 +67,11 @@ export class Recorder {
     const { sources } = this.program;
     return splitAtMarks(text).map((part) => {
       if (typeof part === "string") return this.#slot(part, { ...site, mayBeEmpty: true });
-      const piece = sources[part] ?? this.#pieces[part - sources.length];
-      if (!piece) throw new UnfitValue("captured output that no filter has altered");
+      const found = sources[part] ?? this.#pieces[part - sources.length];
+      if (!found) throw new UnfitValue("captured output that no filter has altered");
+      const piece: Piece = found.kind === "cell"
+        ? { kind: "slot", site: found.site, value: getOwn(this.row, found.column) ?? undefined }
+        : found;
       this.#count(piece);
       return piece;
     });
@@ -85,9 +96,15 @@ export class Recorder {
     return this.slot(this.text(value), site);
   }
 
-  splice(value: unknown, site: Site): string {
-    if (!hasMark(value)) return this.slot(value, site);
-    return this.#add({ kind: "fragment", pieces: this.read(value, site) });
+  splice(value: unknown, site: Site, trims: boolean): string {
+    if (!hasMark(value)) {
+      return this.slot(trims && typeof value === "string" ? value.trim() : value, site);
+    }
+    const pieces = this.read(value, site);
+    return this.#add({
+      kind: "fragment",
+      pieces: trims ? trimmed(trimmed(pieces, "trimStart"), "trimEnd") : pieces,
+    });
   }
 
   /** Captured output as plain text, or the mark of a fault in it. */
@@ -186,27 +203,4 @@ function positional(name: string, parameters: string[], args: unknown[]): unknow
   }
   if (given.length <= parameters.length) return given;
   throw new FilterUsageError(`${name} takes ${parameters.join(" and ") || "no arguments"}`);
-}
-
-export type RecordingFilter = (recorder: Recorder, ...args: Parameters<EngineFilter>) => unknown;
-
-export function recordingFilters({ sites }: Program): Record<string, RecordingFilter> {
-  const atSite =
-    (method: "slot" | "splice" | "need" | "number"): RecordingFilter => (recorder, value, site) =>
-      recorder[method](value, sites[Number(site)]);
-  const shipping = Object.entries(FILTERS).map(([name, filter]): [string, RecordingFilter] => [
-    name,
-    (recorder, value, ...args) => recorder.apply(name, filter, value, args),
-  ]);
-  return {
-    ...Object.fromEntries(shipping),
-    default_value: (_, value, ...args) => toPlain(defaultValue(value, args.length ? args[0] : "")),
-    tojson: (recorder, value) => recorder.toJson(value),
-    [HIDDEN.slot]: atSite("slot"),
-    [HIDDEN.splice]: atSite("splice"),
-    [HIDDEN.need]: atSite("need"),
-    [HIDDEN.number]: atSite("number"),
-    [HIDDEN.text]: (recorder, value) => recorder.text(value),
-    [HIDDEN.whole]: (recorder, value) => recorder.whole(value),
-  };
 }

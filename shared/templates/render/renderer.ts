@@ -8,15 +8,17 @@ import { FilterUsageError } from "../filters.ts";
 import { compile, type Program } from "../syntax/compile.ts";
 import { TemplateSyntaxError } from "../syntax/scan.ts";
 import { assemble, InvalidJson, type Tree } from "./assemble.ts";
+import { recordingFilters } from "./engine-filters.ts";
+import { HIDDEN } from "./marks.ts";
 import type { Fault } from "./pieces.ts";
-import { Recorder, recordingFilters } from "./recorder.ts";
+import { Recorder } from "./recorder.ts";
 import { UnfitValue } from "./values.ts";
 
-/** A step takes 4 to 9 ns, so a run stays well inside an Edge Function's 2 s of CPU. */
+/** A step takes up to about 10 ns, so a run stays inside an Edge Function's 2 s of CPU. */
 const STEPS_PER_RUN = 170_000_000;
 const STEPS_PER_ROW = 12_000_000;
 /** What reading a piece as JSON and checking it costs, outside the engine. */
-const STEPS_PER_PIECE = 40;
+const STEPS_PER_PIECE = 70;
 const NAME = "template";
 
 export type Rendered =
@@ -28,7 +30,7 @@ type Failed = Rendered & { kind: "failed" };
 
 /** The engine names the line as "(in template:3)". */
 function engineFailure(error: unknown, rule: string, expected: string): Failed {
-  const [, message, line] = /^([^]*?)(?: \(in [^:]*:(\d+)\))?$/.exec(messageOf(error)) ?? [];
+  const [message, line] = messageOf(error).split(/ \(in template:(\d+)\)/);
   const actual = message.replace(/^(?:syntax error|invalid operation): /, "").slice(0, 300);
   const fatal = rule === "syntax" || /^(unknown|too many arg|missing arg|recursion)/.test(message);
   return {
@@ -78,8 +80,9 @@ export class Renderer {
    */
   load(template: string): Failed | { program: Program; render(row: JsonObject): Rendered } {
     let recorder: Recorder;
-    /** The engine turns a filter's error into text, and this keeps its class. */
+    /** The engine panics if a filter throws, so the error waits here until the render ends. */
     let thrown: unknown;
+    let thrownAt: number | undefined;
     let program: Program;
     try {
       program = this.#run((engine) => {
@@ -90,11 +93,12 @@ export class Renderer {
           engine.addFilter(name, (value: unknown, ...args: unknown[]) => {
             try {
               if (typeof value === "string") this.sandbox.charge(value.length);
-              return filter(recorder, value, ...args);
+              if (!thrown) return filter(recorder, value, ...args);
+              if (name === HIDDEN.slot) thrownAt ??= compiled.sites[Number(args[0])].line;
             } catch (error) {
               thrown = error;
-              throw messageOf(error);
             }
+            return "";
           });
         }
         return compiled;
@@ -107,21 +111,23 @@ export class Renderer {
 
     const render = (row: JsonObject): Rendered => {
       recorder = new Recorder(program, row);
-      thrown = undefined;
+      thrown = thrownAt = undefined;
       const { faults, size } = recorder;
       try {
         const context = recorder.context();
-        const pieces = recorder.read(this.#run((engine) => engine.renderTemplate(NAME, context)));
-        const tree = assemble(pieces);
+        const marks = this.#run((engine) => engine.renderTemplate(NAME, context));
+        if (thrown) throw thrown;
+        const tree = assemble(recorder.read(marks));
         this.spend(tree.bytes);
         return { kind: "tree", tree, faults, size: size.characters / 2 + tree.bytes };
       } catch (error) {
         const failed = failure(error instanceof LimitError ? error : thrown ?? error);
-        failed.line ??= engineFailure(error, "", "").line;
+        failed.line ??= thrownAt;
         // What went wrong first is the cause: arithmetic on a missing value, say.
         return faults.length > 0 && !failed.fatal ? { ...failed, fault: faults[0] } : failed;
       } finally {
-        this.spend(size.pieces * STEPS_PER_PIECE + size.characters);
+        const { names, keys } = program.scope;
+        this.spend((size.pieces + names.size + keys.size) * STEPS_PER_PIECE + size.characters);
       }
     };
     return { program, render };

@@ -1,6 +1,6 @@
 /** Turns a template into one that prints only marks, on the same lines as the original. */
 
-import type { Site, Source } from "../render/pieces.ts";
+import type { Cell, Site, Source } from "../render/pieces.ts";
 import { type Expression, Parser, unescape } from "./expression.ts";
 import { Rewriter } from "./rewrite.ts";
 import { scan, TemplateSyntaxError, type Token } from "./scan.ts";
@@ -9,11 +9,12 @@ import type { Local, Scope } from "./scope.ts";
 export interface Program {
   code: string;
   sites: Site[];
-  sources: Source[];
+  sources: (Source | Cell)[];
   scope: Scope;
 }
 
 const OTHER_FILES = new Set(["include", "import", "from", "extends"]);
+const ASSIGNS = new Set(["set", "with", "for", "macro", "call"]);
 const BLOCK_NAME = "block__";
 
 /** A block whose output is captured, and what to do at its end. */
@@ -167,9 +168,13 @@ class Compiler extends Rewriter {
 }
 
 export function compile(template: string): Program {
-  const compiler = new Compiler(template);
+  const chunks = scan(template);
+  const assigning = chunks.flatMap((chunk) =>
+    chunk.kind === "statement" && ASSIGNS.has(chunk.tokens[0].text) ? chunk.tokens : []
+  );
+  const compiler = new Compiler(template, new Set(assigning.map(({ text }) => text)));
   let code = "";
-  for (const chunk of scan(template)) {
+  for (const chunk of chunks) {
     // The engine then reports errors at the author's lines.
     if (chunk.line > compiler.line) code += `{#${"\n".repeat(chunk.line - compiler.line)}#}`;
     compiler.line = chunk.line;

@@ -4,7 +4,7 @@
  */
 
 import { HIDDEN, mark } from "../render/marks.ts";
-import type { Site, Source } from "../render/pieces.ts";
+import type { Cell, Site, Source } from "../render/pieces.ts";
 import type { Argument, Expression } from "./expression.ts";
 import { DEFAULT_FILTERS, Scope } from "./scope.ts";
 
@@ -17,8 +17,6 @@ const NUMERIC_FILTERS = new Set(["int", "float", "round", "abs"]);
 const FOLDING_FILTERS = new Set(["join", "sum", "map"]);
 /** These take missing arguments in their stride. */
 const TOLERANT_FILTERS = new Set([...DEFAULT_FILTERS, "format_us_zip"]);
-/** These only lay out or protect text, which a fragment of JSON does not need. */
-const LAYOUT_FILTERS = new Set(["safe", "trim", "indent"]);
 const ENGINE_GLOBALS = new Set(["range", "dict", "namespace"]);
 const OPENS_JSON = /^[\s,]*["{[]/;
 /** A guard writes its operand three times, so nested guards must not grow without end. */
@@ -32,11 +30,13 @@ function joinedParts(node: Expression): Expression[] {
 export class Rewriter {
   readonly scope: Scope = new Scope();
   readonly sites: Site[] = [];
-  readonly sources: Source[] = [];
+  /** The pieces that have the same mark in every row. */
+  readonly sources: (Source | Cell)[] = [];
   line = 1;
   macroDepth = 0;
 
-  constructor(private readonly template: string) {}
+  /** `assignable` holds the names that the template may set, before or after it prints them. */
+  constructor(private readonly template: string, private readonly assignable: Set<string>) {}
 
   /** The mark for some of the template's own text. */
   source(source: string, text: string): string {
@@ -50,9 +50,20 @@ export class Rewriter {
       return `(${this.output(node.met, json)} if ${this.value(node.test)} else ${unmet})`;
     }
     if (node.kind === "filter" && node.name === "tojson") return this.output(node.target, true);
-    if (node.kind === "filter" && LAYOUT_FILTERS.has(node.name) && node.args.length === 0) {
-      const isJson = node.target.kind === "filter" && node.target.name === "tojson";
-      if (isJson || node.name === "safe") return this.output(node.target, json);
+    if (node.kind === "filter" && node.name === "safe") return this.output(node.target, json);
+    if (node.kind === "filter" && node.name === "trim" && node.args.length === 0 && !json) {
+      const { target } = node;
+      if (target.kind === "filter" && target.name === "tojson") return this.output(target);
+      // A macro's JSON is still JSON once it is trimmed.
+      if (this.scope.isCaptured(target)) {
+        return `(${this.raw(target)})|${HIDDEN.splice}(${this.#site(node, json)}, true)`;
+      }
+    }
+    const column = this.scope.columnOf(node);
+    if (column !== undefined && !this.assignable.has(node.kind === "name" ? column : "row")) {
+      this.scope.columns.add(column);
+      const site = this.sites[this.#site(node, json)];
+      return `"${mark(this.sources.push({ kind: "cell", site, column }) - 1)}"`;
     }
     const fragment = json ? undefined : this.#fragment(node);
     if (fragment) return `(${fragment})|${HIDDEN.splice}(${this.#site(node, json)})`;
@@ -96,8 +107,8 @@ export class Rewriter {
     const column = this.scope.columnOf(node);
     if (column !== undefined) {
       this.scope.columns.add(column);
-      this.scope.names.add(column);
       const isBare = node.kind === "name" && !ENGINE_GLOBALS.has(column);
+      (isBare ? this.scope.names : this.scope.keys).add(column);
       return isBare ? column : `row[${JSON.stringify(column)}]`;
     }
     switch (node.kind) {
@@ -140,7 +151,7 @@ export class Rewriter {
 
   #call(node: Expression & { kind: "call" }): string {
     const { target, args } = node;
-    this.scope.columnsOf(node).forEach((column) => this.scope.columns.add(column));
+
     if (target.kind === "name") return `${target.name}(${this.#arguments(args)})`;
     if (target.kind !== "attribute") return `${this.value(target)}(${this.#arguments(args)})`;
     const whole = target.name === "join" ? `|${HIDDEN.whole}` : "";

@@ -21,6 +21,8 @@ export class Scope {
   readonly locals: Map<string, Local> = new Map(BUILT_IN);
   /** Every name that may be a column, even one that a local shadows further on. */
   readonly names: Set<string> = new Set();
+  /** The columns that the engine looks up in `row`. */
+  readonly keys: Set<string> = new Set();
   /** The columns that the template surely reads. */
   readonly columns: Set<string> = new Set();
   usesWholeRow = false;
@@ -44,20 +46,17 @@ export class Scope {
       const column = this.columnOf(node);
       if (column !== undefined) found.add(column);
       else if (node.kind === "name") {
-        this.locals.get(node.name)?.columns.forEach((c) => found.add(c));
+        this.locals.get(node.name)?.columns.slice(0, MOST_COLUMNS).forEach((one) => found.add(one));
       } else if (node.kind === "call") pending.push(...this.#readByCall(node));
       else pending.push(...childrenOf(node).toReversed());
     }
     return [...found];
   }
 
-  /** A function's or a method's name is no column, but the first argument of `row.get` is. */
+  /** A function's name is no column. */
   #readByCall({ target, args }: Expression & { kind: "call" }): Expression[] {
     const values = args.map(({ value }) => value);
-    if (target.kind === "name") return this.locals.has(target.name) ? [target, ...values] : values;
-    if (target.kind !== "attribute") return values;
-    if (target.name !== "get" || values.length === 0) return [target.target, ...values];
-    return [{ ...target, kind: "index", key: values[0] }, ...values.slice(1)];
+    return target.kind === "name" && !this.locals.has(target.name) ? values : [target, ...values];
   }
 
   /** Whether a value is rendered output, which must become plain text before anything works on it. */
@@ -78,7 +77,7 @@ export class Scope {
       case "index":
         return false;
       case "call":
-        return node.target.kind !== "attribute" || node.args.length > 1 ||
+        return node.target.kind !== "attribute" || node.target.name === "join" ||
           this.mayBeEmpty(node.target.target);
       case "filter":
         return DEFAULT_FILTERS.has(node.name) || node.name === "join" ||
