@@ -1,0 +1,159 @@
+/** What must hold after a fault run, each as a test step. */
+
+import assert from "node:assert/strict";
+import { failuresOf, groupOf, GROUPS, type History, isTimeout, succeeded } from "./history.ts";
+import { isWrite, WIRE_FAULTS } from "./plan.ts";
+import type { Evidence } from "./scenario.ts";
+
+const LEAST_SUCCESS = 0.95;
+const SHOWN = 3;
+
+const ranWrite = ({ call, effects }: History): boolean => isWrite(call) && effects.length > 0;
+const answersOf = ({ replies }: History) =>
+  replies.flatMap(({ body }) => body?.run_id ? [body] : []);
+
+/** Each holds for every call, whatever it met. */
+const INVARIANTS: Record<string, (history: History) => boolean> = {
+  "no write takes effect twice": ({ call, effects }) => !isWrite(call) || effects.length <= 1,
+
+  "every effect has a run of its caller's that admits it": ({ effects, runs, userId }) =>
+    effects.length === 0 ||
+    runs.some((run) => run.user_id === userId && ["yes", "maybe"].includes(run.executed ?? "")),
+
+  "after the sweep no run is left running": ({ runs }) =>
+    runs.every((run) => run.status !== "running"),
+
+  "a write that ran is logged as a success, or waits for a person": (history) =>
+    !ranWrite(history) ||
+    history.runs.some(({ status, escalations }) =>
+      ["succeeded", "recovered"].includes(status) || escalations.includes("outcome_unknown")
+    ),
+
+  "a run has one open escalation if it is escalated, and else none": ({ runs }) =>
+    runs.every((run) => run.escalations.length === (run.status === "escalated" ? 1 : 0)),
+
+  "only a killed worker or a stopped Postgres leaves a run to the sweep": (history) =>
+    history.runs.every((run) => run.closed) || history.lostWorker || history.metStoreDown,
+
+  "only a killed worker leaves a request without an answer": ({ replies, lostWorker }) =>
+    lostWorker ||
+    replies.every(({ body }) =>
+      body?.run_id || /^(in_progress|store_unavailable)$/.test(body?.code)
+    ),
+
+  "a tool gets exactly what its caller meant": ({ call: { meaning }, effects }) =>
+    effects.every((args) =>
+      args.count === meaning.count && args.priority === meaning.priority &&
+      (args.due_date ?? args.dueDate) === meaning.due_date
+    ),
+
+  "a success had its effect, and carries its own result": (history) =>
+    answersOf(history).filter((answer) => answer.success).every(({ data }) =>
+      history.effects.length > 0 && data.content[0].text === `Done: ${history.call.id}`
+    ),
+
+  "the client of a write that ran is not left thinking that it may send it again": (history) =>
+    !ranWrite(history) || history.call.client !== "once" ||
+    answersOf(history).every((answer) =>
+      !answer.requires_retry && answer.metadata.executed !== "no"
+    ),
+
+  "a write with a key ends with an answer": ({ call, replies }) =>
+    call.client === "once" || !isWrite(call) || replies.some(({ body }) => body?.run_id),
+
+  "an answer agrees with the run that its worker closed": (history) =>
+    answersOf(history).every((answer) => {
+      const run = history.runs.find(({ id }) => id === answer.run_id);
+      if (!run) return false;
+      return !run.closed || answer.success === ["succeeded", "recovered"].includes(run.status);
+    }),
+};
+
+function describe(histories: History[]): string {
+  return `${histories.length} calls, such as ${JSON.stringify(histories.slice(0, SHOWN), null, 1)}`;
+}
+
+/** How many calls met each fault, and each sign in the log that the faults arrived. */
+function countFaults({ histories }: Evidence): Record<string, number> {
+  const count = (fits: (history: History) => unknown) => histories.filter(fits).length;
+  const kinds = [...Object.keys(WIRE_FAULTS), "lost session", "changed schema", "outage"];
+  const logged = (status: number) =>
+    count((history) => failuresOf(history).some((failure) => failure.http_status === status));
+  return {
+    ...Object.fromEntries(
+      kinds.map((kind) => [kind, count(({ met }) => met.some((fault) => fault === kind))]),
+    ),
+    "logged as a 429": logged(429),
+    "logged as a 502": logged(502),
+    "logged as a lost session": logged(404),
+    "logged as a timeout": count((history) => failuresOf(history).some(isTimeout)),
+    "repaired": count((history) => answersOf(history).some((answer) => answer.fixes.length > 0)),
+    "refused by the breaker": count((h) => answersOf(h).some((a) => a.code === "circuit_open")),
+    "replayed for a key": count(({ replies }) => replies.some((reply) => reply.replayed)),
+    "escalated by the sweep": count(({ runs }) => runs.some((run) => !run.closed)),
+  };
+}
+
+function report(evidence: Evidence): string {
+  const { scenario: { seed, calls, atOnce }, histories, struck, seconds } = evidence;
+  const groups = Map.groupBy<string, History>(histories, groupOf);
+  const row = (name: string, ...figures: unknown[]) =>
+    name.padEnd(38) + figures.map((figure) => String(figure).padStart(11)).join("");
+  return [
+    `Seed ${seed}: ${calls} calls, ${atOnce} at a time, in ${seconds.toFixed(1)} s`,
+    `${histories.filter(ranWrite).length} writes took effect`,
+    `Disruptions: ${struck.map(({ disruption }) => disruption).join(", ")}`,
+    "",
+    row("Fault", "calls"),
+    ...Object.entries(countFaults(evidence)).map(([kind, count]) => row(kind, count)),
+    "",
+    row("Group", "calls", "succeeded"),
+    ...Object.keys(GROUPS).map((group) => {
+      const members = groups.get(group) ?? [];
+      return row(group, members.length, members.filter(succeeded).length);
+    }),
+  ].join("\n");
+}
+
+export async function checkEvidence(t: Deno.TestContext, evidence: Evidence): Promise<void> {
+  const { scenario, histories, struck } = evidence;
+  const groups = Map.groupBy(histories, groupOf);
+  console.log(report(evidence));
+
+  await t.step("every kind of fault really happened", () => {
+    const missing = Object.entries(countFaults(evidence)).filter(([, count]) => count === 0);
+    assert.deepEqual(missing, []);
+    assert.deepEqual(struck.map(({ disruption }) => disruption), scenario.disruptions);
+  });
+
+  for (const [name, holds] of Object.entries(INVARIANTS)) {
+    await t.step(name, () => {
+      const broken = histories.filter((history) => !holds(history));
+      assert.ok(broken.length === 0, describe(broken));
+    });
+  }
+
+  await t.step("a write whose worker or database dies after its effect is not lost", () => {
+    for (const { disruption, call } of struck) {
+      const victim = histories.find((history) => history.call.id === call)!;
+      const isKept = disruption === "kill"
+        ? victim.runs.some((run) => run.escalations.includes("outcome_unknown"))
+        : answersOf(victim).some((answer) => answer.success);
+      assert.ok(isKept, `${disruption}: ${describe([victim])}`);
+    }
+  });
+
+  await t.step("a call that meets no fault succeeds", () => {
+    const failed = groups.get("no fault")!.filter((history) => !succeeded(history));
+    assert.ok(failed.length === 0, describe(failed));
+  });
+
+  await t.step("at least 95% of calls with only repairable or retryable faults succeed", () => {
+    const owed = groups.get("repairable or safe to retry")!;
+    const failed = owed.filter((history) => !succeeded(history));
+    assert.ok(1 - failed.length / owed.length >= LEAST_SUCCESS, describe(failed));
+    // Or a breaker that never closed would pass, by excusing nearly every call.
+    const excused = histories.filter((history) => groupOf(history).startsWith("unhealthy"));
+    assert.ok(excused.length < histories.length / 2, describe(excused));
+  });
+}

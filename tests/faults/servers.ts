@@ -1,0 +1,76 @@
+/** The MCP servers of a fault run. They inflict the plan's faults, and note each one. */
+
+import { z } from "zod";
+import { READ, type Send, startMcpServer, type TestTool } from "../support/mcp-server.ts";
+import { type Call, type PlannedFault, type ServerName, TOOLS, WIRE_FAULTS } from "./plan.ts";
+
+export type MetFault = PlannedFault | "changed schema" | "outage";
+export type FaultyServer = Awaited<ReturnType<typeof startFaultyServer>>;
+
+const common = { id: z.string(), count: z.number().int(), priority: z.enum(["low", "high"]) };
+const SCHEMAS = [
+  z.strictObject({ ...common, due_date: z.string() }),
+  z.strictObject({ ...common, dueDate: z.string() }),
+];
+
+export function callIdIn(text: string): string {
+  const id = /call-\d+/.exec(text)?.[0];
+  if (!id) throw new Error(`No call's id is in ${text}`);
+  return id;
+}
+
+/** `onEffect` runs once a tool has had its effect, and holds its reply back until it ends. */
+export async function startFaultyServer(
+  name: ServerName,
+  calls: Map<string, Call>,
+  onEffect: (call: Call) => Promise<void> | undefined,
+) {
+  const callOf = (args: unknown): Call => calls.get(callIdIn(JSON.stringify(args)))!;
+  const tools = Object.fromEntries(TOOLS.map((tool): [string, TestTool] => [tool, {
+    input: SCHEMAS[0],
+    annotations: tool.endsWith("read") ? READ : undefined,
+    async run(args) {
+      await onEffect(callOf(args));
+      return `Done: ${args.id}`;
+    },
+  }]));
+  const server = await startMcpServer(tools, { sessions: name === "sessions" });
+  const met = new Map<string, MetFault[]>();
+  const inflicted = new Map<string, number>();
+  let version = 0;
+
+  function faultFor(send: Send, { id, faults }: Call): MetFault | undefined {
+    if (control.isDown) return "outage";
+    if (!SCHEMAS[version].safeParse(send.arguments).success) return "changed schema";
+    const earlier = inflicted.get(id) ?? 0;
+    inflicted.set(id, earlier + 1);
+    return faults[earlier];
+  }
+
+  server.faultFor = (send) => {
+    const call = callOf(send.arguments);
+    const fault = faultFor(send, call);
+    if (!fault) return;
+    met.set(call.id, [...met.get(call.id) ?? [], fault]);
+    if (fault === "lost session") return void server.loseSessions();
+    if (fault === "changed schema") return;
+    return WIRE_FAULTS[fault === "outage" ? "502 before the effect" : fault];
+  };
+
+  const control = {
+    name,
+    url: server.url,
+    sends: server.sends,
+    effects: server.effects,
+    /** By call id. */
+    met,
+    /** While true, every send gets a 502. */
+    isDown: false,
+    changeSchema(): void {
+      version = (version + 1) % SCHEMAS.length;
+      for (const tool of Object.values(tools)) tool.input = SCHEMAS[version];
+    },
+    [Symbol.asyncDispose]: server.stop,
+  };
+  return control;
+}
