@@ -1,4 +1,4 @@
-/** What a repair did and noticed. Entries stay small, since one call may make a million. */
+/** What a repair did and noticed. One call may need a million fixes, so they can be tallied. */
 
 import { isWithin, type Segment, toPointer } from "../json/pointer.ts";
 import type { Json } from "../json/value.ts";
@@ -21,14 +21,17 @@ export type Rule = {
   rescues?: true;
 };
 
+/** With a `count`, it stands for that many fixes by one rule, all at or below `at`. */
+export type FixEntry = { kind: "fix"; at: Path; rule: Rule; detail: string; count?: number };
+
 export type Entry =
-  | { kind: "fix"; at: Path; rule: Rule; detail: string }
+  | FixEntry
   /** A key that the server will probably ignore. */
   | { kind: "undeclared"; at: Path }
   /** A key that respells `detail`, but cannot take its place. */
   | { kind: "stranded"; at: Path; detail: string; actual: Json };
 
-const MOST_LISTED = 50;
+export const MOST_LISTED = 50;
 
 export function below(parent: Path, key: Segment): Path {
   return { parent, key, depth: (parent?.depth ?? 0) + 1 };
@@ -53,22 +56,34 @@ function toFix(rule: Rule, at: Path, description: string): Fix {
   return { rule: rule.name, path: pointer(at), description, lossy, fixed_by: "rule" };
 }
 
+/** Counts fixes by rule, in place of keeping each. */
+export class Tally {
+  readonly #byRule = new Map<Rule, Required<FixEntry>>();
+
+  add({ rule, at, detail, count = 1 }: FixEntry): void {
+    const sum = this.#byRule.get(rule);
+    if (!sum) this.#byRule.set(rule, { kind: "fix", rule, at, detail, count });
+    else {
+      sum.at = commonAncestor(sum.at, at);
+      sum.count += count;
+    }
+  }
+
+  get sums(): Required<FixEntry>[] {
+    return [...this.#byRule.values()];
+  }
+}
+
 /** The first fixes one by one, then one for each rule that counts its others. */
 export function fixesOf(entries: readonly Entry[]): Fix[] {
   const fixes: Fix[] = [];
-  const others = new Map<Rule, { at: Path; count: number; detail: string }>();
+  let others: Tally | undefined;
   for (const entry of entries) {
     if (entry.kind !== "fix") continue;
-    const { rule, at, detail } = entry;
-    const group = others.get(rule);
-    if (fixes.length < MOST_LISTED) fixes.push(toFix(rule, at, rule.describe(detail)));
-    else if (!group) others.set(rule, { at, count: 1, detail });
-    else {
-      group.at = commonAncestor(group.at, at);
-      group.count++;
-    }
+    if (entry.count || fixes.length === MOST_LISTED) (others ??= new Tally()).add(entry);
+    else fixes.push(toFix(entry.rule, entry.at, entry.rule.describe(entry.detail)));
   }
-  for (const [rule, { at, count, detail }] of others) {
+  for (const { rule, at, count, detail } of others?.sums ?? []) {
     const more = count === 1 ? "" : `, and likewise in ${count - 1} more places under this path`;
     fixes.push(toFix(rule, at, rule.describe(detail) + more));
   }

@@ -5,16 +5,16 @@ import { likelyBranches } from "../schema/branches.ts";
 import { Budget } from "../schema/budget.ts";
 import { Evaluator } from "../schema/evaluate.ts";
 import { typeOf } from "../schema/node.ts";
-import { below, type Entry } from "./journal.ts";
+import { below, type Entry, MOST_LISTED, Tally } from "./journal.ts";
 import { KEY_RULES, LAST_RULES, OMISSION_RULES, VALUE_RULES } from "./rules/mod.ts";
 import { type Draft, type ObjectRule, type Session, type Site, undeclaredKeys } from "./site.ts";
 import type { Slot } from "./slot.ts";
 
 /** A repair may cost this many checks of its arguments. */
-const CHECKS_PER_REPAIR = 4;
+const CHECKS_PER_REPAIR = 3;
 const MOST_CONVERSIONS = 4;
 const VISIT_STEPS = 10;
-const RULE_STEPS = 20;
+const RULE_STEPS = 60;
 
 /** One way to repair a value, taken back out of the journal. */
 type Reading = { value: Json; entries: Entry[]; complete: boolean };
@@ -118,6 +118,7 @@ export class Mender implements Session {
   #choose(site: Site, value: Json, conversions: number): Json {
     const { slot } = site;
     const branches = slot.union!.owner[slot.union!.keyword]!;
+    this.budget.spend(RULE_STEPS + VISIT_STEPS * branches.length);
     const alternatives = slot.alternatives(this.budget);
     const likely = new Set(likelyBranches(branches, value, this.budget));
     const readAll = (wanted: boolean) =>
@@ -162,11 +163,21 @@ export class Mender implements Session {
 
   #array({ slot, at }: Site, array: Json[]): Json[] {
     let copy: Json[] | undefined;
+    let tally: Tally | undefined;
+    const start = this.journal.length;
     for (let index = 0; index < array.length; index++) {
       const site = { slot: slot.item(index, this.budget), at: below(at, index) };
+      const mark = this.journal.length;
       const item = this.mend(site, array[index]);
-      if (item !== array[index]) (copy ??= [...array])[index] = item;
+      if (item === array[index]) continue;
+      (copy ??= [...array])[index] = item;
+      if (mark - start < MOST_LISTED) continue;
+      for (const entry of this.journal.splice(mark)) {
+        if (entry.kind === "fix") (tally ??= new Tally()).add(entry);
+        else this.journal.push(entry);
+      }
     }
+    if (tally) this.#restore(tally.sums);
     return copy ?? array;
   }
 

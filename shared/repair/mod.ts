@@ -53,10 +53,12 @@ function isClean(root: SchemaNode, args: JsonObject): boolean {
   return evaluator.passes(root, args) && evaluator.undeclaredKeys === 0;
 }
 
+/** `faults` is the schema's verdict on `args`, where that is already known. */
 function mendBySchema(
   schema: CompiledSchema | undefined,
   args: JsonObject,
   request: RepairRequest,
+  faults?: SchemaIssue[],
 ): Report {
   if (!schema) return { arguments: args, fixes: [], warnings: [], issues: [] };
   const mender = new Mender(args, request.readOnly, request.maxDepth ?? DEFAULT_MAX_DEPTH);
@@ -68,7 +70,10 @@ function mendBySchema(
     arguments: mended,
     fixes: fixesOf(mender.journal),
     warnings: warningsOf(mender.journal),
-    issues: [...strandedIssues(mender.journal), ...schema.check(mended)],
+    issues: [
+      ...strandedIssues(mender.journal),
+      ...mended === args && faults ? faults : schema.check(mended),
+    ],
   };
 }
 
@@ -80,6 +85,7 @@ function mendByServer(
   schema: CompiledSchema | undefined,
   request: RepairRequest,
 ): Report {
+  if (complaints.length === 0) return report;
   const standsIn = (args: JsonObject) => ({ path }: SchemaIssue) =>
     jsonEqual(valueAt(args, path), valueAt(sent, path));
   const open = complaints.filter(standsIn(report.arguments));
@@ -124,7 +130,13 @@ function repairObject(
     ...complaints.filter(({ path }) => !faults.some((fault) => fault.path === path)),
   ];
   const mendFrom = (start: JsonObject) =>
-    mendByServer(mendBySchema(schema, start, request), args, complaints, schema, request);
+    mendByServer(
+      mendBySchema(schema, start, request, start === args ? faults : undefined),
+      args,
+      complaints,
+      schema,
+      request,
+    );
 
   let best = mendFrom(args);
   const hasFailed = serverError || issues.length + best.fixes.length + best.warnings.length > 0;

@@ -35,7 +35,7 @@ export function hasType(types: readonly JsonType[], value: Json): boolean {
 /** Equal values get equal text, so that a set can compare them. */
 function identity(value: Json, budget?: Budget): string {
   const text = canonicalJson(value);
-  budget?.spend(text.length);
+  budget?.spend(20 + 4 * text.length);
   return text;
 }
 
@@ -88,7 +88,12 @@ const characters: Measure = (value, limit, budget) => {
   return count;
 };
 const items: Measure = (value) => Array.isArray(value) ? value.length : undefined;
-const keys: Measure = (value) => isJsonObject(value) ? Object.keys(value).length : undefined;
+const keys: Measure = (value, _limit, budget) => {
+  if (!isJsonObject(value)) return undefined;
+  const count = Object.keys(value).length;
+  budget.spend(10 * count);
+  return count;
+};
 
 function size(side: "least" | "most", unit: string, measure: Measure): Keyword {
   return (setting) => {
@@ -120,7 +125,7 @@ export const ASSERTIONS: ReadonlyMap<string, Keyword> = new Map<string, Keyword>
       expected: `a multiple of ${numberText(step)}`,
       holds: (value, budget) => {
         if (!isNumeric(value)) return true;
-        budget.spend(20 + numberText(value).length + numberText(step).length);
+        budget.spend(100 + numberText(value).length + numberText(step).length);
         return isMultipleOf(value, step);
       },
     };

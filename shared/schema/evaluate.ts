@@ -106,7 +106,11 @@ export class Evaluator {
         }
       }
     }
-    for (const key of Object.keys(object)) {
+    if (!valid && !issues) return false;
+    const keys = Object.keys(object);
+    // Listing the keys of a very large object costs far more for each than of a small one.
+    this.budget.spend(keys.length * (keys.length > 1_000 ? 4 * NODE_STEPS : NODE_STEPS));
+    for (const key of keys) {
       if (!valid && !issues) return false;
       valid = this.#property(node, key, object[key], issues) && valid;
     }
@@ -131,7 +135,6 @@ export class Evaluator {
   }
 
   #property(node: SchemaNode, key: string, value: Json, issues?: IssueList): boolean {
-    this.budget.spend(NODE_STEPS);
     const declared = node.properties?.get(key);
     let known = declared !== undefined;
     let valid = !declared || this.#member(declared, value, key, issues);

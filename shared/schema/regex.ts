@@ -35,10 +35,12 @@ function state(kind: State["kind"], fields: Partial<State> = {}): State {
 function charTest(source: string, flags: string): CharTest {
   const native = new RegExp(source, flags);
   const ascii: (boolean | undefined)[] = [];
-  return (code) =>
-    code < 128
-      ? ascii[code] ??= native.test(String.fromCharCode(code))
-      : native.test(String.fromCodePoint(code));
+  let last = { code: -1, accepted: false };
+  return (code) => {
+    if (code < 128) return ascii[code] ??= native.test(String.fromCharCode(code));
+    if (code !== last.code) last = { code, accepted: native.test(String.fromCodePoint(code)) };
+    return last.accepted;
+  };
 }
 
 function buildAutomaton(root: RegexTree, flags: string): Automaton {
@@ -82,10 +84,13 @@ function buildAutomaton(root: RegexTree, flags: string): Automaton {
   return { start: build(root, state("match"), false), backward: false };
 }
 
+const WORD = charTest("\\w", "");
+
 function anchorHolds(anchor: Anchor, text: string, at: number): boolean {
   if (anchor === "^") return at === 0;
   if (anchor === "$") return at === text.length;
-  return (/\w/.test(text.charAt(at - 1)) !== /\w/.test(text.charAt(at))) === (anchor === "\\b");
+  const isWord = (index: number) => text.charCodeAt(index) < 128 && WORD(text.charCodeAt(index));
+  return (isWord(at - 1) !== isWord(at)) === (anchor === "\\b");
 }
 
 function codePointBefore(text: string, at: number): number {
