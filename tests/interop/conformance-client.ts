@@ -1,36 +1,44 @@
 /**
- * The client that the conformance suite runs. It speaks no MCP: it registers the suite's server with
- * a running Mulligan, and calls the tools through `mcp-execute`.
+ * The client that the conformance suite runs. It speaks no MCP: it starts Mulligan, registers the
+ * suite's server, and calls the tools through `mcp-execute`. Each scenario gets its own Mulligan,
+ * because the suite waits for every connection to close, and a running one keeps its sessions.
  */
 
-const { INTEROP_URL, INTEROP_KEY, MCP_CONFORMANCE_CONTEXT = "{}" } = Deno.env.toObject();
-const server = `conformance-${Deno.pid}`;
+import assert from "node:assert/strict";
+import { type Loose, startStack } from "../support/stack.ts";
 
-async function request(method: string, path: string, body?: unknown) {
-  const response = await fetch(INTEROP_URL + path, {
-    method,
-    headers: { apikey: INTEROP_KEY, "content-type": "application/json" },
-    body: JSON.stringify(body),
-  });
-  const text = await response.text();
-  if (!response.ok) throw new Error(`${method} ${path} answered ${response.status}: ${text}`);
-  return JSON.parse(text || "null");
+const context = JSON.parse(Deno.env.get("MCP_CONFORMANCE_CONTEXT") ?? "{}");
+
+/** Numbers go as text, so that the suite's check of the arguments is a check of the repair too. */
+const SAMPLES: Record<string, unknown> = {
+  string: "text",
+  number: "2",
+  integer: "2",
+  boolean: true,
+  object: {},
+  array: [],
+  null: null,
+};
+
+function inputFor({ required = [], properties }: Loose) {
+  return Object.fromEntries(required.map((key: string) => [key, SAMPLES[properties[key].type]]));
 }
 
-await request("POST", "/rest/v1/mcp_servers", { name: server, url: Deno.args.at(-1) });
-try {
-  const listing = await request("GET", `/functions/v1/mcp-execute/tools?server=${server}`);
-  console.log(JSON.stringify(listing));
-  const calls = JSON.parse(MCP_CONFORMANCE_CONTEXT).toolCalls ??
-    listing.tools.map(({ name }: { name: string }) => (
-      // As text, so that the suite's check of the arguments is a check of the repair too.
-      { name, arguments: name === "add_numbers" ? { a: "2", b: "3" } : {} }
-    ));
+{
+  await using stack = await startStack();
+  await stack.addServer("suite", Deno.args.at(-1) ?? "");
+  const listing = await stack.call("mcp-execute/tools");
+  assert.deepEqual(listing.body.unavailable, [], listing.text);
+
+  console.log(listing.body.tools.map((tool: Loose) => tool.name).join(", "));
+  const calls = context.toolCalls ??
+    listing.body.tools.map((tool: Loose) => ({
+      name: tool.name,
+      arguments: inputFor(tool.inputSchema),
+    }));
   for (const { name: tool, arguments: input } of calls) {
-    const body = { server, tool, arguments: input, retry: true };
-    const answer = await request("POST", "/functions/v1/mcp-execute", body);
-    console.log(JSON.stringify(answer));
+    const body = { server: "suite", tool, arguments: input, retry: true };
+    console.log((await stack.call("mcp-execute", body)).text);
   }
-} finally {
-  await request("DELETE", `/rest/v1/mcp_servers?name=eq.${server}`);
 }
+Deno.exit();

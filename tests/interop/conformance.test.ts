@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { fileURLToPath } from "node:url";
 import { launch, tempFolder } from "../support/cli.ts";
-import { startStack } from "../support/stack.ts";
+import { seedDataFolder } from "../support/stack.ts";
 import { installed, NODE } from "./install.ts";
 
 /** The scenarios on connecting and calling tools. The rest are on OAuth, elicitation and skills. */
@@ -22,14 +22,22 @@ const CLIENT = fileURLToPath(new URL("conformance-client.ts", import.meta.url));
 
 Deno.test("the official conformance suite's client scenarios", async (t) => {
   await using folder = tempFolder();
-  await using stack = await startStack();
-  const env = { INTEROP_URL: stack.url, INTEROP_KEY: stack.secretKey };
-  const client = `${Deno.execPath()} run -A --no-config ${CLIENT}`;
+  // Builds the database that each client copies, outside any scenario's time limit.
+  await seedDataFolder(folder.path);
+  // The suite splits its command at spaces and runs it in a shell, so paths go in variables.
+  const env = { DENO: Deno.execPath(), CLIENT };
+  const client = '"$DENO" run -A "$CLIENT"';
 
   for (const [revision, scenarios] of Object.entries(SCENARIOS)) {
     for (const scenario of scenarios) {
       await t.step(`${scenario} passes on revision ${revision}`, async () => {
-        const suite = [NODE, installed("node_modules/.bin/conformance"), "client"];
+        const suite = [
+          NODE,
+          installed("node_modules/.bin/conformance"),
+          "client",
+          "--timeout",
+          "120000",
+        ];
         const options = ["--command", client, "--scenario", scenario, "--spec-version", revision];
         const { code, stdout, stderr } = await launch([...suite, ...options], {
           cwd: folder.path,
