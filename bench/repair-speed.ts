@@ -40,7 +40,7 @@ function percentile(times: number[], share: number): number {
 }
 
 /** The contenders take turns, round by round, so that a busy machine slows both. */
-function race(contenders: Runner[][]): { mean: number; p99: number }[] {
+function race(contenders: Runner[][]): { mean: number; median: number; p99: number }[] {
   const times = contenders.map((): number[] => []);
   for (let round = -WARM_ROUNDS; round < TIMED_ROUNDS; round++) {
     contenders.forEach((runners, index) => {
@@ -50,6 +50,7 @@ function race(contenders: Runner[][]): { mean: number; p99: number }[] {
   }
   return times.map((all) => ({
     mean: all.reduce((sum, time) => sum + time) / all.length,
+    median: percentile(all, 0.5),
     p99: percentile(all, 0.99),
   }));
 }
@@ -79,8 +80,8 @@ export async function benchRepairSpeed(casesDir: string): Promise<void> {
   for (const file of ["model-mistakes.jsonl", "model-valid.jsonl"]) {
     const calls = await readCases<ModelCall>(casesDir, file);
     const [mine, peer] = race([calls.map(ours), calls.map(pi)]);
-    const shown = ({ mean, p99 }: typeof mine) =>
-      `mean ${mean.toFixed(1)} µs, p99 ${p99.toFixed(1)} µs`;
+    const shown = ({ mean, median, p99 }: typeof mine) =>
+      `mean ${mean.toFixed(1)} µs, median ${median.toFixed(1)} µs, p99 ${p99.toFixed(1)} µs`;
     const ratio = (peer.mean / mine.mean).toFixed(2);
     console.log(
       `${file.padEnd(21)} ${ratio}x Pi's speed (Mulligan ${shown(mine)}; Pi ${shown(peer)})`,
