@@ -10,7 +10,7 @@ const ROOT = fileURLToPath(new URL("..", import.meta.url));
 const SOURCES = ["console", "shared/json", "shared/store/database.types.ts"];
 const PACKAGES = ["@supabase/supabase-js", "chart.js", "diff", "preact"];
 const STATIC_FILES = ["index.html", "icon.svg"];
-const STYLES = ["theme", "layout", "controls", "content"];
+const STYLES = ["theme", "layout", "controls", "content", "tables"];
 const USAGE = "Usage: deno task console:build --url URL --publishable-key KEY [--out DIR]";
 
 export async function buildConsole(outDir: string): Promise<void> {

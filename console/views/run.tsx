@@ -12,7 +12,7 @@ import { Code, Diff, Fixes } from "../ui/code.tsx";
 import { Loaded, REFRESH_MS, useLoad } from "../ui/load.tsx";
 import { Badge, Card, Empty, Facts, Page, Status, subjectName } from "../ui/parts.tsx";
 import { Table } from "../ui/table.tsx";
-import { EXECUTED, KINDS } from "../wording.ts";
+import { EXECUTED } from "../wording.ts";
 import { EscalationCard } from "./escalation.tsx";
 import { RUN_COLUMNS } from "./runs.tsx";
 
@@ -26,7 +26,7 @@ export function RunPage({ id, of }: { id: string; of: "run" | "escalation" }): V
       title={run ? subjectName(run) : of === "run" ? "Run" : "Escalation"}
       hint={run && (
         <>
-          {KINDS[run.kind]} <code>{run.id}</code>
+          Run <code>{run.id}</code>
         </>
       )}
     >

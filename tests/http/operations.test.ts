@@ -24,7 +24,7 @@ Deno.test("the operations manual's SQL explains a real incident", async (t) => {
   await call("mail", "find", { limit: 5 });
   const repaired = await call("mail", "find", { limit: "5" });
   for (let i = 0; i < 4; i++) await call("mail", "folders");
-  billing.failNext({ connection: "end-stream", afterEffect: true });
+  billing.failNext({ connection: "drop", afterEffect: true });
   const lost = await call("billing", "create_refund", { order: "A-17" });
   crm.faultFor = () => ({ status: 502 });
   for (let i = 0; i < 3; i++) await call("crm", "lookup", {}, await stack.signUp());
