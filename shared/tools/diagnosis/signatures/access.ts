@@ -25,6 +25,7 @@ export const LACKS_RIGHT: Signature = {
 export const AUTH: Signature = {
   code: "auth",
   pattern: anyOf(
+    /(?:sign|log) ?in to (?:\w+ ){0,4}continue|(?<=^|[.:] )(?:sign|log) in (?:to|at|with)/,
     /(?:not|unable to|failed to) (?:\w+ ){0,2}(?:determine|find|obtain|resolve|retrieve) (?:\w+ ){0,2}credentials/,
     /connection (?:to \S+ )?(?:has |is )?expired|needs? to be reconnected/,
     /(?:connect|link) your (?:\w+ ){0,2}account|no (?:\w+ )?(?:connected|linked) account|account (?:is )?not (?:connected|linked)|run \S* ?(?:\w+ ){0,2}login|no access, refresh token/,
@@ -47,6 +48,7 @@ export const AUTH: Signature = {
 export const PERMISSION: Signature = {
   code: "permission",
   pattern: anyOf(
+    /is (?:prohibited|disallowed)|restricted to (?:\w+ )?(?:admin|owner|maintainer|member|staff)/,
     /(?:directory|folder|file|host|url|table|schema|origin|recipient) \S+ is not allowed|only (?:the )?(?:\w+ ){1,2}(?:can|may) (?!be\b)/,
     /(?:another|other) user'?s|(?:belongs to|owned by) (?:another|a different)|do not own|your own\b/,
     /readonly (?:database|mode)|(?:fetching|crawling|writing|deleting|editing|access to)[^\n]{0,60} not allowed|not allowed to|no access to|you (?:have been|are) (?:blocked|banned)/,

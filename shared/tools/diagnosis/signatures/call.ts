@@ -5,6 +5,7 @@ import { anyOf, type Signature } from "./signature.ts";
 export const NEEDS_CHOICE: Signature = {
   code: "needs_input",
   pattern: anyOf(
+    /so (?:that )?i can/,
     /^did you mean/,
     /(?:additional|more) (?:information|details|input) (?:is |are )?(?:needed|required)/,
     /again with confirm|confirm[= :]+true|are you sure|(?:do|would) you (?:want|like|mean)[^\n]{0,120}\?|(?:specify|select|choose|tell me) which|i need (?:to know|more)/,
@@ -45,7 +46,8 @@ export const BAD_ARGUMENT: Signature = {
 export const MAY_BE_BAD_ARGUMENT: Signature = {
   code: "invalid_arguments",
   pattern: anyOf(
-    /(?:must|should) (?!be (?:running|installed|enabled|started|initiali[sz]ed|connected|called|open|configured|set up))\w|expect(?:ed|s) an?\b/,
+    /(?:has|have|needs?) to be (?:given|provided|passed|specified|supplied)|(?:unrecogni[sz]ed|unsupported|unexpected) (?:value|option|format)/,
+    /(?:must|should) (?!(?:never|not) happen|be (?:running|installed|enabled|started|initiali[sz]ed|connected|called|open|configured|set up))\w|expect(?:ed|s) an?\b/,
     /validation (?:error|failed|exception)|failed validation|bad request|unprocessable|malformed|out of range|too (?:long|short)\b/,
     /invalid (?!state|response|character|memory|operation|time value|array length|string length|byte|utf|handle|config)\w|is invalid|not valid|(?:please )?(?:provide|specify) an? |does not match (?:the )?(?:pattern|format)|exceeds (?:the )?max/,
     /syntax error|(?:failed to|could not|unable to|cannot) parse (?:\w+ )?(?:date|query|filter|expression)/,

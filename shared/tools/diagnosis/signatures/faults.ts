@@ -52,6 +52,7 @@ export const BROKEN_SETUP: Signature = {
 export const OUTAGE: Signature = {
   code: "transient",
   pattern: anyOf(
+    /(?:has|was|got) (?:been )?disconnected/,
     /socket (?:disconnected|closed|error)|(?:page|tab|target) crashed|not attached to the dom|(?<=^|: |error )timeout\.?(?:\n|$)|write timeout/,
     /network request failed|error sending request|target (?:page, context or browser has been )?closed|server has gone away|max retries exceeded|server closed|stream (?:was )?(?:closed|reset|ended)|premature close|incomplete (?:read|chunked)/,
     /timeout of \d+|(?:took|taking) too long|did not respond|not responding|no response (?:from|received)|pool (?:is )?(?:exhausted|timeout)|connection slots|terminating connection|unreachable\b|(?:read|write) error\W*$/,

@@ -21,6 +21,7 @@ export const SHORT_WINDOW: Signature = {
 export const QUOTA: Signature = {
   code: "quota",
   pattern: anyOf(
+    /add a payment method/,
     /(?:your|free) plan (?:only )?(?:allows|includes|is limited)/,
     /out of tokens|billing (?:period|cycle)|(?:maximum|limit)[^\n]{0,60}(?:for|on|by) (?:your|the free|this) (?:\w+ )?(?:plan|tier)/,
     /(?:used|consumed|spent) (?:up )?all (?:of )?(?:your |\d+ )|(?:credits?|balance|units|quota) (?:is |are )?(?:zero|empty)|(?:no|0) (?:\w+ )?(?:credits?|tokens|requests|calls) (?:left|remaining)/,
