@@ -25,6 +25,8 @@ export interface Outgoing {
 
 const FIRST_POLL_MS = 100;
 const LONGEST_POLL_MS = 2_000;
+/** A write begun at the last moment would time out, and leave a person an unknown outcome. */
+const SHARE_OF_TIME_FOR_A_WRITE = 0.05;
 
 export function notSent(why: Unsent, args: Json): CallOutcome {
   return { ...unsentAnswer(why, args), replayed: false };
@@ -60,13 +62,16 @@ export class Dispatcher {
   /** Never throws. */
   async send(call: Outgoing, onProgress: (progress: ToolEvent) => void): Promise<CallOutcome> {
     const { runtime, deadline, signal } = this.context;
+    const margin = call.tool.policy.readOnly
+      ? 0
+      : runtime.settings.requestTimeoutMs * SHARE_OF_TIME_FOR_A_WRITE;
     const stopped = (why: Unsent): CallOutcome => notSent(why, call.repaired);
     for (let wait = FIRST_POLL_MS;; wait = Math.min(wait * 2, LONGEST_POLL_MS)) {
       try {
         const clearance = await this.clearance(call);
         if ("unsent" in clearance) return stopped(clearance.unsent);
-        if (signal?.aborted || runtime.clock.now() >= deadline) {
-          const error = "Not sent: the request ended first.";
+        if (signal?.aborted || runtime.clock.now() + margin >= deadline) {
+          const error = "Not sent: the request ran out of time, or its client went away.";
           return stopped({ code: "interrupted", error, retry: true });
         }
         return await this.#execute(call, clearance.key, onProgress);

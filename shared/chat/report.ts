@@ -58,7 +58,7 @@ export const reportable = z.object({
   error: z.string().nullable(),
   data: jsonValue.optional(),
   arguments: jsonValue.optional(),
-  fixes: z.array(z.object({ description: z.string() })),
+  fixes: z.array(z.object({ path: z.string(), description: z.string() })),
   warnings: z.array(z.string()),
   run_id: z.string().nullable(),
   escalation: z.object({ reason: z.string() }).nullable(),
@@ -100,7 +100,7 @@ export function writeReport(answer: Reportable): string {
   return JSON.stringify({
     success: answer.success,
     ...answer.success ? { result: resultText(answer.data ?? null) } : failure,
-    fixes: remarks(answer.fixes.map((fix) => fix.description)),
+    fixes: remarks(answer.fixes.map(({ path, description }) => `${path} ${description}`.trim())),
     warnings: remarks(answer.warnings),
     note: advice(answer),
   });

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { z } from "zod";
 import { chatAnswerSchema } from "../../shared/chat/answer.ts";
 import { createChatHandler } from "../../shared/chat/handler.ts";
+import { systemClock } from "../../shared/runtime/clock.ts";
 import { createRuntime } from "../../shared/runtime/runtime.ts";
 import { defineTool, type InternalTool } from "../../shared/tools/mod.ts";
 import { chatTests, codes, gate, MAIL, reportsIn, type Scene, user } from "../support/chat.ts";
@@ -11,9 +12,17 @@ import type { Loose } from "../support/stack.ts";
 const test = chatTests({ MULLIGAN_SYSTEM_PROMPT: "You are Postie." });
 
 /** Calls a handler of its own, on the scene's database. */
-async function callWith(s: Scene, env: Record<string, string>, tools: InternalTool[] = []) {
+async function callWith(
+  s: Scene,
+  env: Record<string, string>,
+  tools: InternalTool[] = [],
+  clock = systemClock,
+) {
   const store = { SUPABASE_URL: s.stack.url, SUPABASE_SERVICE_ROLE_KEY: s.stack.secretKey };
-  const handler = createChatHandler(createRuntime({ ...store, ...env }, { log() {} }), tools);
+  const handler = createChatHandler(
+    createRuntime({ ...store, ...env }, { log() {}, clock }),
+    tools,
+  );
   const response = await handler(
     new Request("http://localhost/chat", {
       method: "POST",
@@ -42,6 +51,25 @@ test("internal tools are offered and repaired like any other", async (s) => {
   const { body } = await callWith(s, s.model.env, [add]);
   chatAnswerSchema.parse(body);
   assert.equal(reportsIn(s.model.requests[1])[0].result, '{"sum":5}');
+});
+
+test("a write is not begun just before the deadline", async (s) => {
+  let ran = 0;
+  let skipped = 0;
+  const ring = defineTool({
+    name: "ring",
+    description: "",
+    input: z.object({}),
+    execute: () => ++ran,
+  });
+  s.model.reply(() => {
+    skipped = 960_000;
+    return { toolCalls: [{ name: "ring", arguments: {} }] };
+  }, "No time.");
+  const clock = { ...systemClock, now: () => Date.now() + skipped };
+  const env = { ...s.model.env, MULLIGAN_REQUEST_TIMEOUT_MS: "1000000" };
+  const { body } = await callWith(s, env, [ring], clock);
+  assert.deepEqual([codes(body), ran], [["interrupted"], 0]);
 });
 
 test("a model that fails before any call is a refusal", async (s) => {
@@ -181,6 +209,6 @@ test("the supabase-js example prints a repair, and denies what nobody can confir
   }).output();
   assert.match(
     new TextDecoder().decode(stdout),
-    /^search: done\n.*Query.*\npurge: .*denied.*\nKept/,
+    /^search: done\n.*query.*\npurge: .*denied.*\nKept/,
   );
 });
