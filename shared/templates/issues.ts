@@ -70,7 +70,9 @@ export function findingsOf(
     const columns = fault?.columns ?? columnsOf(leaf);
     if (fault) findings.set(path, { ...fault, path, line, columns, inData: true });
     // A misspelt column would leave an optional field out of every label.
-    else if (columns?.length && columns.every((column) => !known.has(column))) {
+    else if (
+      !sites[0].mayBeEmpty && columns?.length && columns.every((column) => !known.has(column))
+    ) {
       lacking.push({
         path,
         line,

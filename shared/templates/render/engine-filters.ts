@@ -3,27 +3,39 @@
 import { defaultValue, FILTERS } from "../filters.ts";
 import type { Program } from "../syntax/compile.ts";
 import { HIDDEN } from "./marks.ts";
+import { textOf } from "./pieces.ts";
 import type { Recorder } from "./recorder.ts";
 import { toPlain } from "./values.ts";
 
 type RecordingFilter = (recorder: Recorder, value: unknown, ...args: unknown[]) => unknown;
 
+function fallbackIn(args: unknown[]): unknown {
+  const [given] = args;
+  if (!(given instanceof Map)) return args.length > 0 ? given : "";
+  // Keyword arguments arrive as a map.
+  return given.size === 1 ? given.get("default") ?? given.get("value") ?? given : given;
+}
+
 export function recordingFilters({ sites }: Program): Record<string, RecordingFilter> {
-  const atSite = (method: "slot" | "need" | "number"): RecordingFilter => (recorder, value, site) =>
-    recorder[method](value, sites[Number(site)]);
+  const atSite =
+    (method: "slot" | "need" | "number" | "addend"): RecordingFilter => (recorder, value, site) =>
+      recorder[method](value, sites[Number(site)]);
   const shipping = Object.entries(FILTERS).map(([name, filter]): [string, RecordingFilter] => [
     name,
     (recorder, value, ...args) => recorder.apply(name, filter, value, args),
   ]);
   return {
     ...Object.fromEntries(shipping),
-    default_value: (_, value, ...args) => toPlain(defaultValue(value, args.length ? args[0] : "")),
+    default_value: (_, value, ...args) => toPlain(defaultValue(value, fallbackIn(args))),
+    // The engine's own would write 2134.0 and "none".
+    string: (_, value) => textOf(toPlain(value) ?? ""),
     tojson: (recorder, value) => recorder.toJson(value),
     [HIDDEN.slot]: atSite("slot"),
     [HIDDEN.splice]: (recorder, value, site, trims) =>
       recorder.splice(value, sites[Number(site)], trims === true),
     [HIDDEN.need]: atSite("need"),
     [HIDDEN.number]: atSite("number"),
+    [HIDDEN.addend]: atSite("addend"),
     [HIDDEN.text]: (recorder, value) => recorder.text(value),
     [HIDDEN.whole]: (recorder, value) => recorder.whole(value),
   };

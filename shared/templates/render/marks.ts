@@ -13,13 +13,11 @@ const digit = (value: number): string => String.fromCharCode(FIRST_DIGIT + value
 const OPENING = "\x01" + Array.from(crypto.getRandomValues(new Uint8Array(12)), digit).join("");
 const HALVES = [OPENING.slice(0, 7), OPENING.slice(6)];
 
+const HIDDEN_NAMES = ["slot", "splice", "text", "need", "number", "addend", "whole"] as const;
 /** The filters that compiled templates call, under names that a template cannot guess. */
 export const HIDDEN = Object.fromEntries(
-  ["slot", "splice", "text", "need", "number", "whole"].map((name) => [
-    name,
-    `${name}_${crypto.randomUUID().slice(0, 8)}`,
-  ]),
-) as Record<"slot" | "splice" | "text" | "need" | "number" | "whole", string>;
+  HIDDEN_NAMES.map((name) => [name, `${name}_${crypto.randomUUID().slice(0, 8)}`]),
+) as Record<typeof HIDDEN_NAMES[number], string>;
 
 export function mark(index: number): string {
   let text = OPENING;

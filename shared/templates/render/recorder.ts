@@ -144,6 +144,15 @@ export class Recorder {
     });
   }
 
+  addend(value: unknown, site: Site): unknown {
+    if (typeof value !== "string" || !DECIMAL.test(value.trim())) return this.need(value, site);
+    return this.#fail({
+      rule: "type",
+      expected: "`| float` to add text that shows a number, or `~` to join it",
+      actual: value,
+    });
+  }
+
   whole(value: unknown): unknown {
     if (!Array.isArray(value) || !value.some(isBlank)) return toPlain(value);
     const expected = "a value for each item; `| select` leaves out the blank ones";

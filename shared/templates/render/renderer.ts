@@ -15,7 +15,7 @@ import { Recorder } from "./recorder.ts";
 import { UnfitValue } from "./values.ts";
 
 /** A step takes up to about 10 ns, so a run stays inside an Edge Function's 2 s of CPU. */
-const STEPS_PER_RUN = 170_000_000;
+const STEPS_PER_RUN = 130_000_000;
 const STEPS_PER_ROW = 12_000_000;
 /** What reading a piece as JSON and checking it costs, outside the engine. */
 const STEPS_PER_PIECE = 70;

@@ -54,6 +54,10 @@ class Compiler extends Rewriter {
         return asWritten;
       case "call":
         return `{% call${this.#callerParameters(parser)} ${this.raw(parser.expression())} %}`;
+      // Escaping would garble the marks, and values are escaped for JSON anyway.
+      case "autoescape":
+      case "endautoescape":
+        return "";
       case "endset":
       case "endfilter":
         return `{% endset %}${this.#close()}`;

@@ -5,6 +5,7 @@
 
 import { HIDDEN, mark } from "../render/marks.ts";
 import type { Cell, Site, Source } from "../render/pieces.ts";
+import { withoutEscaping } from "./escaping.ts";
 import type { Argument, Expression } from "./expression.ts";
 import { DEFAULT_FILTERS, Scope } from "./scope.ts";
 
@@ -17,14 +18,21 @@ const NUMERIC_FILTERS = new Set(["int", "float", "round", "abs"]);
 const FOLDING_FILTERS = new Set(["join", "sum", "map"]);
 /** These take missing arguments in their stride. */
 const TOLERANT_FILTERS = new Set([...DEFAULT_FILTERS, "format_us_zip"]);
+/** What follows one of these needs a guard of its own. */
+const ENDS_CHAIN = new Set([...DEFAULT_FILTERS, "tojson", "first", "last", "min", "max", "attr"]);
 const ENGINE_GLOBALS = new Set(["range", "dict", "namespace"]);
 const OPENS_JSON = /^[\s,]*["{[]/;
 /** A guard writes its operand three times, so nested guards must not grow without end. */
 const LONGEST_GUARDED = 200;
 
+const isText = (node: Expression): boolean => node.kind === "literal" && node.text !== undefined;
+
 function joinedParts(node: Expression): Expression[] {
-  const joins = node.kind === "binary" && JOINING.has(node.operator);
-  return joins ? [...joinedParts(node.left), node.right] : [node];
+  const parts: Expression[] = [];
+  for (; node.kind === "binary" && JOINING.has(node.operator); node = node.left) {
+    parts.push(node.right);
+  }
+  return [node, ...parts.reverse()];
 }
 
 export class Rewriter {
@@ -103,7 +111,9 @@ export class Rewriter {
     return this.scope.isCaptured(node) ? `(${this.raw(node)}|${HIDDEN.text})` : this.raw(node);
   }
 
-  raw(node: Expression): string {
+  raw(written: Expression): string {
+    const node = withoutEscaping(written);
+    if (node !== written) return this.value(node);
     const column = this.scope.columnOf(node);
     if (column !== undefined) {
       this.scope.columns.add(column);
@@ -131,6 +141,7 @@ export class Rewriter {
       case "filter":
         return this.#filters(node);
       case "test":
+        if (node.name === "none") return `(${this.#orNone(node.target)} is none)`;
         return `(${this.value(node.target)} is ${node.name}(${this.#arguments(node.args)}))`;
       case "unary":
         return `(${node.operator} ${this.value(node.operand)})`;
@@ -163,6 +174,11 @@ export class Rewriter {
     return args.map(({ prefix, value }) => prefix + write(value)).join(", ");
   }
 
+  /** A null cell reaches the engine as absent, but a template may still compare it with none. */
+  #orNone(node: Expression): string {
+    return `(${this.value(node)}|default(none))`;
+  }
+
   /** An operand that fails its row where it is missing or blank. */
   #needed(node: Expression, filter = HIDDEN.need): string {
     if (node.kind === "literal") return node.source;
@@ -171,13 +187,18 @@ export class Rewriter {
 
   #binary(node: Expression & { kind: "binary" }): string {
     const { operator, left, right } = node;
-    const hasText = [left, right].some((side) =>
-      side.kind === "literal" && side.text !== undefined
-    );
+    if ([left, right].some((side) => side.kind === "literal" && /^none$/i.test(side.source))) {
+      return `(${this.#orNone(left)} ${operator} ${this.#orNone(right)})`;
+    }
+    const hasText = [left, right].some(isText);
     const write = (side: Expression): string => {
       if (ARITHMETIC.has(operator)) {
         return this.#needed(side, hasText ? HIDDEN.need : HIDDEN.number);
       }
+      // With cells of text, "1" + "2" could mean 3 or "12".
+      const isCell = operator === "+" && !hasText &&
+        ["name", "attribute", "index"].includes(side.kind);
+      if (isCell && !joinedParts(node).some(isText)) return this.#needed(side, HIDDEN.addend);
       const isChecked = side.kind === "binary" && JOINING.has(side.operator);
       return JOINING.has(operator) && !isChecked ? this.#needed(side) : this.value(side);
     };
@@ -194,7 +215,7 @@ export class Rewriter {
     if (DEFAULT_FILTERS.has(last.name)) return `(${this.value(last.target)}${apply(last)})`;
     const chain = [last];
     let base = last.target;
-    while (base.kind === "filter" && !DEFAULT_FILTERS.has(base.name) && base.name !== "tojson") {
+    while (base.kind === "filter" && !ENDS_CHAIN.has(base.name) && withoutEscaping(base) === base) {
       chain.unshift(base);
       base = base.target;
     }

@@ -82,6 +82,8 @@ export class Scope {
       case "filter":
         return DEFAULT_FILTERS.has(node.name) || node.name === "join" ||
           this.mayBeEmpty(node.target);
+      case "list":
+        return node.items.every((item) => this.mayBeEmpty(item));
       case "binary":
         return node.operator !== "or" || this.mayBeEmpty(node.right);
       default:

@@ -26,6 +26,10 @@ const WAYS_TO_PRINT = [
   `{% macro m() %}"{{ caller() }}"{% endmacro %}{% call m() %}{{ a }}{% endcall %}`,
   `"{% filter string %}{{ a }}{% endfilter %}"`,
   `{% with b = a %}"{{ b }}"{% endwith %}`,
+  `"{{ (a | tojson)[1:-1] }}"`,
+  `"{{ a | tojson | trim('"') }}"`,
+  String.raw`"{{ a | replace('\\', '\\\\') | replace('"', '\\"') | string }}"`,
+  `{% autoescape "json" %}"{{ a }}"{% endautoescape %}`,
   `{{ [a] | map("tojson") | join(",") }}`,
 ];
 
@@ -112,6 +116,7 @@ Deno.test("a missing value never becomes part of a longer text", async () => {
     `{{ [a, b] | join(' ') }}`,
     `{{ ' '.join([a, b]) }}`,
     `{{ a | replace('x', b) }}`,
+    `{{ a }} {{ [b] | first | upper }}`,
     `{% set c = b %}{{ a }} {{ c }}`,
     `{% set c %}{{ a }} {{ b }}{% endset %}{{ c | trim }}`,
     `{% macro m(x, y) %}{{ x }} {{ y }}{% endmacro %}{{ m(a, b) }}`,
@@ -129,6 +134,8 @@ Deno.test("a template may say that a part is optional", async () => {
     `{{ a }}{{ b | default_value("") }}`,
     `{{ a }}{{ b | default("") | upper }}`,
     `{{ a }}{{ b or "" }}`,
+
+    `{{ a }}{{ b | default_value(value="") }}`,
     `{{ a }}{{ ", " ~ b if b }}`,
     `{{ a }}{% if b %}, {{ b }}{% endif %}`,
     `{{ a }}{% if b | length > 0 %}, {{ b }}{% endif %}`,
@@ -160,7 +167,7 @@ Deno.test("numbers keep their digits, and __proto__ is a column like any other",
     `{"id": 12345678901234567890123, "p": 6175550134, "z": 2134.0, "__proto__": {"__proto__": "x"}}`,
   ) as JsonObject;
   const { output } = await render(
-    `[{{ id }}, "{{ id }}", "#{{ id ~ '' }}", "{{ p ~ '/' ~ z }}", "{{ z | default_value(1) | string }}",
+    `[{{ id }}, "{{ id }}", "#{{ id ~ '' }}", "{{ p ~ '/' ~ z }}", "{{ z | default_value(1) | float | string }}",
       {"__proto__": {{ __proto__ | default_value(1) }}}, {{ row | tojson }}]`,
     row,
   );
@@ -196,4 +203,19 @@ Deno.test("a template cannot reach JavaScript", async () => {
   ) {
     assert.equal((await render(`{"v": {{ ${way} }}}`, { a: 1 })).output, null, way);
   }
+});
+
+Deno.test("adding two cells of text that show numbers has two readings, so it fails", async () => {
+  const row = { a: "1", b: "2" };
+  assert.equal((await render(`{{ a + b }}`, row)).issue.rule, "type");
+  const { output } = await render(`[{{ a | float + b | float }}, {{ a + "-" + b }}]`, row);
+  assert.deepEqual(output, [3, "1-2"]);
+});
+
+Deno.test("a null cell compares equal to none", async () => {
+  const { output } = await render(`[{{ b is none }}, {{ b != none }}, {{ a is none }}]`, {
+    a: 0,
+    b: null,
+  });
+  assert.deepEqual(output, [true, false, false]);
 });
