@@ -12,6 +12,7 @@ export interface Services {
   log(line: string): void;
 }
 
+const LOOPBACK_NAME = /^(127\.0\.0\.1|\[::1\]|(.+\.)?localhost)$/;
 const MAX_API_BODY_BYTES = 32 * 1024 * 1024;
 
 function refuse(status: number, code: string, error: string): Response {
@@ -56,7 +57,12 @@ function dispatch(
     );
   }
   if (path === "/" || path === "/console") return Response.redirect(new URL("/console/", url));
-  if (path.startsWith("/console/")) return consoleFiles(path.slice("/console/".length));
+  if (!path.startsWith("/console/")) return;
+  // A page that points its own name at 127.0.0.1 could read the publishable key, and sign up.
+  if (!LOOPBACK_NAME.test(url.hostname)) {
+    return refuse(403, "forbidden", "Open the console at 127.0.0.1 or localhost.");
+  }
+  return consoleFiles(path.slice("/console/".length));
 }
 
 async function serveApi(api: SupabaseApi, request: Request): Promise<Response> {

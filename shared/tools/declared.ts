@@ -2,7 +2,7 @@
 
 import { toSegments } from "../json/pointer.ts";
 import type { Json } from "../json/value.ts";
-import { compileSchema } from "../schema/mod.ts";
+import { compileLeniently } from "../schema/mod.ts";
 import { inPlaceSubschemas, type SchemaNode } from "../schema/node.ts";
 
 function withBranches(nodes: SchemaNode[]): SchemaNode[] {
@@ -15,7 +15,7 @@ function withBranches(nodes: SchemaNode[]): SchemaNode[] {
 
 /** Follows named properties and array items only: a map's keys are data, not declarations. */
 function nodesAt(schema: Json | undefined, pointer: string): SchemaNode[] {
-  const compiled = schema === undefined ? undefined : compileSchema(schema);
+  const compiled = schema === undefined ? undefined : compileLeniently(schema);
   if (!compiled?.ok) return [];
   return toSegments(pointer).reduce(
     (nodes, segment) =>

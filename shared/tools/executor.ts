@@ -5,7 +5,7 @@ import { isJsonObject, type Json, type JsonObject } from "../json/value.ts";
 import type { Exchange } from "../mcp/evidence.ts";
 import type { Listing, ToolSource } from "../mcp/source.ts";
 import type { Runtime } from "../runtime/runtime.ts";
-import { compileSchema } from "../schema/mod.ts";
+import { compileLeniently } from "../schema/mod.ts";
 import type { ServerConfig } from "../store/servers.ts";
 import { diagnose, type Diagnosis, type Failure } from "./diagnosis/mod.ts";
 import { blocks } from "./plan.ts";
@@ -34,7 +34,7 @@ function hide<Value extends Json | undefined>(value: Value, secrets: readonly st
 }
 
 function failsOwnCheck({ schema }: Target, args: JsonObject): boolean {
-  const compiled = schema && compileSchema(schema);
+  const compiled = schema && compileLeniently(schema);
   return Boolean(compiled?.ok && blocks(compiled.schema.check(args)));
 }
 

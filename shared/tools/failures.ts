@@ -33,10 +33,9 @@ export function undecodable(reason: string): Failure {
 }
 
 export function failsSchema(issues: readonly SchemaIssue[]): Failure {
-  const named = issues.slice(0, ISSUES_NAMED)
-    .map(({ path, message }) => `${path || "the arguments"}: ${message}`);
+  const named = issues.slice(0, ISSUES_NAMED).map(({ message }) => message);
   if (issues.length > ISSUES_NAMED) named.push(`and ${issues.length - ISSUES_NAMED} more`);
-  const message = `Invalid arguments at ${named.join("; ")}`;
+  const message = `Invalid arguments: ${named.join("; ")}.`;
   return unsent("invalid_arguments", message, "The arguments do not fit the tool's schema.");
 }
 

@@ -11,7 +11,7 @@ import { findTarget, repairFor, type Target } from "./target.ts";
 /** `arguments` is an object, or the model's raw text until that has been decoded. */
 export type CallState = { tool: string; arguments: Json };
 
-export type InvalidArguments = Extract<RepairResult, { status: "invalid" }>;
+type InvalidArguments = Extract<RepairResult, { status: "invalid" }>;
 
 export type Plan =
   & { target: Target }
@@ -47,6 +47,11 @@ export function renameFix(from: string, to: string): Fix {
 export const blocks = (issues: readonly SchemaIssue[]): boolean =>
   issues.some((issue) => issue.blocking);
 
+/** A `format` alone never blocks a send. */
+export function staysInvalid(repair: RepairResult): repair is InvalidArguments {
+  return repair.status === "invalid" && blocks(repair.issues);
+}
+
 function planAsGiven(target: Target, args: Json, maxDepth: number): Plan {
   const given = asGiven(args, maxDepth);
   if (typeof given === "string") return { kind: "undecodable", target, reason: given };
@@ -81,20 +86,11 @@ export async function planCall(call: CallState, planning: Planning): Promise<Pla
 
   const renamed = named.meant ? [renameFix(call.tool, named.meant)] : [];
   const { warnings, issues } = repair;
-  const sendable = { target, warnings, issues, arguments: repair.arguments };
-  if (repair.status !== "invalid" || !blocks(issues)) {
-    return { ...sendable, kind: "ready", fixes: [...renamed, ...repair.fixes] };
-  }
-  // What is left once the rules are done may be only a format, which never blocks a send.
-  const { partial } = repair;
-  return blocks(partial.issues)
-    ? { ...sendable, kind: "invalid", fixes: [...renamed, ...repair.fixes], partial }
-    : {
-      ...sendable,
-      kind: "ready",
-      arguments: partial.arguments,
-      fixes: [...renamed, ...partial.fixes],
-    };
+  const fixes = [...renamed, ...repair.fixes];
+  const sendable = { target, warnings, issues, fixes, arguments: repair.arguments };
+  return staysInvalid(repair)
+    ? { ...sendable, kind: "invalid", partial: repair.partial }
+    : { ...sendable, kind: "ready" };
 }
 
 /** A refusal or a lossy fix must rest on the server's current list, not on a cached one. */

@@ -25,7 +25,7 @@ import { Coordinator, type Report, type ToolEvent } from "./coordinator.ts";
 import { Executor } from "./executor.ts";
 import { circuitOpen, toRecord } from "./failures.ts";
 import { INTERNAL_SERVER, internalSource, type InternalTool } from "./internal.ts";
-import { blocks, type CallState, type Plan, planCall } from "./plan.ts";
+import { type CallState, type Plan, planCall, staysInvalid } from "./plan.ts";
 import { toolArguments, type ToolRequest } from "./request.ts";
 import { repairFor } from "./target.ts";
 
@@ -94,9 +94,7 @@ export class ToolService {
   ): { arguments: JsonObject; fixes: Fix[]; valid: boolean } | null {
     const repair = repairFor(tool, args, this.runtime.settings.maxNesting);
     if (repair.status === "undecodable") return null;
-    const isPartial = repair.status === "invalid" && blocks(repair.issues);
-    const best = isPartial && !blocks(repair.partial.issues) ? repair.partial : repair;
-    return { arguments: best.arguments, fixes: best.fixes, valid: !isPartial || best !== repair };
+    return { arguments: repair.arguments, fixes: repair.fixes, valid: !staysInvalid(repair) };
   }
 
   execute(

@@ -74,6 +74,15 @@ Deno.test("the embedded stack", async (t) => {
     const config = await (await fetch(`${stack.url}/console/config.json`)).json();
     assert.deepEqual(config, { url: stack.url, publishable_key: stack.publishableKey });
   });
+
+  await t.step("keeps that key from a page under another name", async () => {
+    using socket = await Deno.connect({ hostname: "127.0.0.1", port: +new URL(stack.url).port });
+    const request = "GET /console/config.json HTTP/1.0\r\nHost: rebound.example\r\n\r\n";
+    await socket.write(new TextEncoder().encode(request));
+    const reply = new Uint8Array(12);
+    await socket.read(reply);
+    assert.match(new TextDecoder().decode(reply), / 403$/);
+  });
 });
 
 Deno.test("a handler's signal aborts when the client disconnects, and only then", async () => {

@@ -10,7 +10,7 @@ import type { SchemaIssue } from "../../schema/mod.ts";
 import type { Usage } from "../../store/runs.ts";
 import { declaredKeys } from "../declared.ts";
 import type { Failure } from "../diagnosis/mod.ts";
-import { blocks } from "../plan.ts";
+import { staysInvalid } from "../plan.ts";
 import { repairFor, type Target } from "../target.ts";
 import { analyse, type Analysis } from "./analysis.ts";
 import { judge } from "./guard.ts";
@@ -30,7 +30,10 @@ function namedPaths({ target, arguments: args, failure, issues }: Problem): stri
   const fromServer = failure.code === "needs_input"
     ? []
     : issuesFromServerError({ message: failure.message, data: failure.detail }, args);
-  const paths = [...issues, ...fromServer].map(({ path }) => path);
+  // These two speak of the check itself, under the root's path, which would name everything.
+  const paths = [...issues, ...fromServer]
+    .filter(({ keyword }) => keyword !== "limit" && keyword !== "more")
+    .map(({ path }) => path);
   if (paths.length > 0 || failure.code === "needs_input") return [...new Set(paths)];
   // A handwritten error names its parameter up front. Whatever follows may be anyone's advice.
   const opening = new Set(failure.message.split(/[.!?]\s|\n/)[0].split(/[^\w-]+/));
@@ -93,7 +96,7 @@ export class Adviser {
       const checked = repairFor(target, offered, this.context.runtime.settings.maxNesting);
       if (
         checked.status !== "undecodable" &&
-        (checked.status !== "invalid" || !blocks(checked.issues))
+        !staysInvalid(checked)
       ) {
         return { arguments: checked.arguments, fixes: [...judgement.fixes, ...checked.fixes] };
       }
