@@ -28,6 +28,7 @@ export function isStateCode(code: string, name: string): boolean {
 
 export function isCountryCode(code: string, name: string): boolean {
   if (!/^[A-Z]{2}$/.test(code)) return false;
+  if (countries.has(fold(code + name))) return true;
   regions ??= new Intl.DisplayNames(["en"], { type: "region" });
-  return countries.has(fold(code + name)) || fold(regions.of(code) ?? "") === fold(name);
+  return fold(regions.of(code) ?? "") === fold(name);
 }

@@ -46,9 +46,11 @@ const DEEPEST = 64;
 const MOST_NODES = 20_000;
 const MOST_PATH_LENGTHS = 2_000_000;
 const BYTES_PER_NODE = 100;
-const SPACE = /[ \t\r\n\ufeff]*/y;
+const SPACES = new Set<unknown>(" \t\r\n\ufeff");
 // deno-lint-ignore no-control-regex
 const PLAIN_TEXT = /(?:[^"\\\x00-\x1f]+|\\["\\/bfnrt]|\\u[\da-fA-F]{4})*/y;
+// deno-lint-ignore no-control-regex
+const PLAIN_KEY = /(?:"[^"\\\x00-\x1f]*")?/y;
 const WORD = /[^\s,:[\]{}"]*/y;
 const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?$/;
 const KEYWORDS = new Map<string, Json>([["true", true], ["false", false], ["null", null]]);
@@ -121,8 +123,9 @@ class Assembler {
   }
 
   #skipSpace(): string | Piece | undefined {
-    while (typeof this.#peek() === "string" && this.#take(SPACE));
-    return this.#peek();
+    let next;
+    while (SPACES.has(next = this.#peek())) this.#at++;
+    return next;
   }
 
   #takes(char: string): boolean {
@@ -148,7 +151,11 @@ class Assembler {
   }
 
   #key(earlier: Map<string, Node>): string {
-    const { value, fault } = this.#takes('"')
+    // Most keys are plain text in the template, and need no leaf.
+    const plain = typeof this.#skipSpace() === "string" && this.#take(PLAIN_KEY);
+    const { value, fault } = plain
+      ? { value: plain.slice(1, -1), fault: undefined }
+      : this.#takes('"')
       ? this.#string()
       : this.#bare("a key in double quotes");
     if (typeof value !== "string" || fault) this.#fail("a key that is text");

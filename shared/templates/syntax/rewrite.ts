@@ -25,6 +25,8 @@ const OPENS_JSON = /^[\s,]*["{[]/;
 /** A guard writes its operand three times, so nested guards must not grow without end. */
 const LONGEST_GUARDED = 200;
 
+const isNone = (node: Expression): boolean =>
+  node.kind === "literal" && /^none$/i.test(node.source);
 const isText = (node: Expression): boolean => node.kind === "literal" && node.text !== undefined;
 
 function joinedParts(node: Expression): Expression[] {
@@ -176,7 +178,7 @@ export class Rewriter {
 
   /** A null cell reaches the engine as absent, but a template may still compare it with none. */
   #orNone(node: Expression): string {
-    return `(${this.value(node)}|default(none))`;
+    return `(${this.value(node)}|${HIDDEN.text})`;
   }
 
   /** An operand that fails its row where it is missing or blank. */
@@ -187,7 +189,7 @@ export class Rewriter {
 
   #binary(node: Expression & { kind: "binary" }): string {
     const { operator, left, right } = node;
-    if ([left, right].some((side) => side.kind === "literal" && /^none$/i.test(side.source))) {
+    if ([left, right].some(isNone)) {
       return `(${this.#orNone(left)} ${operator} ${this.#orNone(right)})`;
     }
     const hasText = [left, right].some(isText);
@@ -212,6 +214,9 @@ export class Rewriter {
       const whole = FOLDING_FILTERS.has(name) ? `|${HIDDEN.whole}` : "";
       return `${whole}|${name}(${this.#arguments(args, write)})`;
     };
+    // The engine would take a default of none for no argument, and give empty text.
+    const toNone = last.args.length === 1 && isNone(last.args[0].value);
+    if (toNone && /^d(efault)?$/.test(last.name)) return this.#orNone(last.target);
     if (DEFAULT_FILTERS.has(last.name)) return `(${this.value(last.target)}${apply(last)})`;
     const chain = [last];
     let base = last.target;

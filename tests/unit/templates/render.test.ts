@@ -95,6 +95,7 @@ Deno.test("null is missing, so its key is left out", async () => {
       `"{{ b | upper }}"`,
       `"{{ b[:2] }}"`,
       `{{ b | tojson }}`,
+      `{{ b | default(none) | tojson }}`,
       `"{{ b.c }}"`,
       `"{{ b | to_ups_phone }}"`,
       `"{{ b.strip() }}"`,
