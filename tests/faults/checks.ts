@@ -1,7 +1,16 @@
 /** What must hold after a fault run, each as a test step. */
 
 import assert from "node:assert/strict";
-import { failuresOf, groupOf, GROUPS, type History, isTimeout, succeeded } from "./history.ts";
+import { metBreaker } from "./client.ts";
+import {
+  failuresOf,
+  groupOf,
+  GROUPS,
+  type History,
+  isTimeout,
+  provesNothing,
+  succeeded,
+} from "./history.ts";
 import { isWrite, WIRE_FAULTS } from "./plan.ts";
 import type { Evidence } from "./scenario.ts";
 
@@ -15,6 +24,9 @@ const answersOf = ({ replies }: History) =>
 /** Each holds for every call, whatever it met. */
 const INVARIANTS: Record<string, (history: History) => boolean> = {
   "no write takes effect twice": ({ call, effects }) => !isWrite(call) || effects.length <= 1,
+
+  "no write is sent again after a fault that proves nothing": ({ call, sends }) =>
+    !isWrite(call) || !sends.slice(0, -1).some(provesNothing),
 
   "every effect has a run of its caller's that admits it": ({ effects, runs, userId }) =>
     effects.length === 0 ||
@@ -81,14 +93,14 @@ function countFaults({ histories }: Evidence): Record<string, number> {
     count((history) => failuresOf(history).some((failure) => failure.http_status === status));
   return {
     ...Object.fromEntries(
-      kinds.map((kind) => [kind, count(({ met }) => met.some((fault) => fault === kind))]),
+      kinds.map((kind) => [kind, count(({ sends }) => sends.some((fault) => fault === kind))]),
     ),
     "logged as a 429": logged(429),
     "logged as a 502": logged(502),
     "logged as a lost session": logged(404),
     "logged as a timeout": count((history) => failuresOf(history).some(isTimeout)),
     "repaired": count((history) => answersOf(history).some((answer) => answer.fixes.length > 0)),
-    "refused by the breaker": count((h) => answersOf(h).some((a) => a.code === "circuit_open")),
+    "stopped by the breaker": count((history) => answersOf(history).some(metBreaker)),
     "replayed for a key": count(({ replies }) => replies.some((reply) => reply.replayed)),
     "escalated by the sweep": count(({ runs }) => runs.some((run) => !run.closed)),
   };

@@ -51,6 +51,11 @@ export function isFinal({ status, body, replayed }: Reply): boolean {
   return replayed || !body.requires_retry;
 }
 
+/** Whether the breaker refused the call, or its retry. */
+export function metBreaker(answer: Loose): boolean {
+  return /breaker is open/.test(answer?.metadata?.retry_reason ?? "");
+}
+
 /** Gives the last reply. */
 export async function makeCall(client: Client, call: Call): Promise<Reply> {
   if (call.client === "once") return await request(client, call);

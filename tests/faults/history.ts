@@ -1,7 +1,7 @@
 /** All that happened to one call, as its client, its server and the database each saw it. */
 
 import type { Loose, TestStack } from "../support/stack.ts";
-import type { Reply } from "./client.ts";
+import { metBreaker, type Reply } from "./client.ts";
 import { type Call, isWrite } from "./plan.ts";
 import { callIdIn, type MetFault } from "./servers.ts";
 
@@ -26,7 +26,8 @@ export interface History {
   runs: StoredRun[];
   /** The arguments of each time that the tool ran. */
   effects: Loose[];
-  met: MetFault[];
+  /** The fault, if any, that each send met at the server. */
+  sends: (MetFault | undefined)[];
   lostWorker: boolean;
   metStoreDown: boolean;
 }
@@ -47,6 +48,9 @@ export async function readRuns(stack: TestStack): Promise<StoredRun[]> {
 /** Faults that prove the tool did not run, so that even a write may be sent again. */
 const REFUSALS: MetFault[] = ["429", "lost session", "changed schema"];
 
+export const provesNothing = (fault?: MetFault): boolean =>
+  fault !== undefined && !REFUSALS.includes(fault);
+
 const firstAnswer = ({ replies, runs }: History): Loose =>
   replies.find(({ body }) => runs.length > 0 && body?.run_id === runs[0].id)?.body;
 
@@ -56,25 +60,22 @@ export const isTimeout = ({ error }: { error: string }): boolean => /within \d+ 
 /** By the first run alone: a client's own retries earn Mulligan nothing. */
 export const succeeded = (history: History): boolean => firstAnswer(history)?.success === true;
 
-function wasHalted(history: History, guard: RegExp): boolean {
-  const answer = firstAnswer(history);
-  return answer?.success === false && guard.test(`${answer.code} ${answer.metadata.retry_reason}`);
-}
-
 /** A call belongs to the first group that fits it. Only the last two are owed a success. */
 export const GROUPS = {
   "worker killed": ({ lostWorker }) => lostWorker,
   "Postgres down": ({ metStoreDown }) => metStoreDown,
-  "write whose fault proves nothing": ({ call, met }) =>
-    isWrite(call) && met.some((fault) => !REFUSALS.includes(fault)),
-  "unhealthy: server down": ({ met }) => met.includes("outage"),
-  "unhealthy: breaker open": (history) => wasHalted(history, /^circuit_open|breaker is open/),
-  "unhealthy: budget spent": (history) => wasHalted(history, /retry budget/),
+  "write whose fault proves nothing": ({ call, sends }) =>
+    isWrite(call) && sends.some(provesNothing),
+  "unhealthy: server down": ({ sends }) => sends.includes("outage"),
+  "unhealthy: breaker open": (history) => metBreaker(firstAnswer(history)),
+  "unhealthy: budget spent": (history) =>
+    /retry budget/.test(firstAnswer(history)?.metadata.retry_reason ?? ""),
   "unhealthy: slower than the timeout": (history) =>
     failuresOf(history).filter(isTimeout).length >
-      history.met.filter((fault) => fault.startsWith("stalled")).length,
+      history.sends.filter((fault) => fault?.startsWith("stalled")).length,
   "repairable or safe to retry": (history) =>
-    history.call.mistake !== undefined || history.met.length + failuresOf(history).length > 0,
+    history.call.mistake !== undefined || history.sends.some(Boolean) ||
+    failuresOf(history).length > 0,
   "no fault": () => true,
 } satisfies Record<string, (history: History) => boolean>;
 

@@ -4,8 +4,8 @@ import { setTimeout as delay } from "node:timers/promises";
 import { until } from "../support/cli.ts";
 import type { TestPostgres } from "../support/postgres.ts";
 import { startStack, type TestStack } from "../support/stack.ts";
-import type { TestWorker } from "../support/worker.ts";
-import { type Client, isFinal, makeCall, type Reply, request } from "./client.ts";
+import type { TestWorker, WorkerOptions } from "../support/worker.ts";
+import { type Client, isFinal, makeCall, metBreaker, type Reply, request } from "./client.ts";
 import { startFleet } from "./fleet.ts";
 import { type History, readRuns } from "./history.ts";
 import { type Call, isWrite, planCalls, SERVERS } from "./plan.ts";
@@ -27,7 +27,19 @@ export interface Scenario {
   stallTimeoutMs: number;
   /** Without it, dead workers' deadlines are moved up at the end, not waited for. */
   requestTimeoutMs?: number;
+  worker?: Pick<WorkerOptions, "deno" | "denoArgs">;
 }
+
+/** About the smallest run that meets every fault, but for a restart of Postgres. */
+export const SMALL_SCENARIO: Scenario = {
+  seed: 1,
+  calls: 150,
+  atOnce: 12,
+  users: 2,
+  disruptions: ["kill", "outage"],
+  schemaChanges: 3,
+  stallTimeoutMs: 1_000,
+};
 
 const SWEEP_INTERVAL_MS = 2_000;
 const BREAKER_OPEN_MS = 300;
@@ -50,6 +62,7 @@ export async function runScenario(scenario: Scenario) {
   const stack = resources.use(await startStack({ databaseUrl: postgres?.url }));
   const fleet = resources.use(
     await startFleet({
+      ...scenario.worker,
       entry: "mcp-execute",
       stack,
       env: {
@@ -123,7 +136,7 @@ export async function runScenario(scenario: Scenario) {
     pickWorker: ({ id }) => workerOf.set(id, fleet.pick()).get(id)!,
     onReply({ id }, reply) {
       replies.get(id)!.push(reply);
-      if (reply.body?.code === "circuit_open") onBreakerOpen?.();
+      if (metBreaker(reply.body)) onBreakerOpen?.();
     },
   };
 
@@ -179,7 +192,7 @@ export async function runScenario(scenario: Scenario) {
     replies: replies.get(call.id)!,
     runs: runs.get(call.id) ?? [],
     effects: (effects.get(call.id) ?? []).map((effect) => effect.arguments),
-    met: servers.flatMap((server) => server.met.get(call.id) ?? []),
+    sends: servers.flatMap((server) => server.sendsOf(call.id)),
     lostWorker: replies.get(call.id)!.some(({ worker, body }) => !body && fleet.killed.has(worker)),
     metStoreDown: metStoreDown.has(call.id),
   }));

@@ -1,11 +1,27 @@
 /** The MCP servers of a fault run. They inflict the plan's faults, and note each one. */
 
 import { z } from "zod";
-import { READ, type Send, startMcpServer, type TestTool } from "../support/mcp-server.ts";
+import {
+  type Fault,
+  READ,
+  type Send,
+  startMcpServer,
+  type TestTool,
+} from "../support/mcp-server.ts";
 import { type Call, type PlannedFault, type ServerName, TOOLS, WIRE_FAULTS } from "./plan.ts";
 
 export type MetFault = PlannedFault | "changed schema" | "outage";
 export type FaultyServer = Awaited<ReturnType<typeof startFaultyServer>>;
+
+interface Sent {
+  met?: MetFault;
+  afterEffect?: MetFault;
+}
+
+const ON_THE_WIRE: Partial<Record<MetFault, Fault>> = {
+  ...WIRE_FAULTS,
+  outage: WIRE_FAULTS["502 before the effect"],
+};
 
 const common = { id: z.string(), count: z.number().int(), priority: z.enum(["low", "high"]) };
 const SCHEMAS = [
@@ -30,12 +46,15 @@ export async function startFaultyServer(
     input: SCHEMAS[0],
     annotations: tool.endsWith("read") ? READ : undefined,
     async run(args) {
-      await onEffect(callOf(args));
+      const call = callOf(args);
+      const latest = sends.get(call.id)!.at(-1)!;
+      latest.met ??= latest.afterEffect;
+      await onEffect(call);
       return `Done: ${args.id}`;
     },
   }]));
   const server = await startMcpServer(tools, { sessions: name === "sessions" });
-  const met = new Map<string, MetFault[]>();
+  const sends = new Map<string, Sent[]>();
   const inflicted = new Map<string, number>();
   let version = 0;
 
@@ -50,20 +69,20 @@ export async function startFaultyServer(
   server.faultFor = (send) => {
     const call = callOf(send.arguments);
     const fault = faultFor(send, call);
-    if (!fault) return;
-    met.set(call.id, [...met.get(call.id) ?? [], fault]);
-    if (fault === "lost session") return void server.loseSessions();
-    if (fault === "changed schema") return;
-    return WIRE_FAULTS[fault === "outage" ? "502 before the effect" : fault];
+    const wire = fault && ON_THE_WIRE[fault];
+    // A send that the server refuses, for a lost session say, never meets a fault after its effect.
+    const sent = wire?.afterEffect ? { afterEffect: fault } : { met: fault };
+    sends.set(call.id, [...sends.get(call.id) ?? [], sent]);
+    if (fault === "lost session") server.loseSessions();
+    return wire;
   };
 
   const control = {
     name,
     url: server.url,
-    sends: server.sends,
     effects: server.effects,
-    /** By call id. */
-    met,
+    /** What each send of a call met, in order. */
+    sendsOf: (id: string) => (sends.get(id) ?? []).map((sent) => sent.met),
     /** While true, every send gets a 502. */
     isDown: false,
     changeSchema(): void {

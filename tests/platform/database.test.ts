@@ -1,0 +1,51 @@
+import assert from "node:assert/strict";
+import { readMigrations } from "../../cli/stack/migrations.ts";
+import { startProject, TYPES_FILE } from "./project.ts";
+
+type Project = Awaited<ReturnType<typeof startProject>>;
+
+async function advice(project: Project): Promise<string[]> {
+  const printed = await project.cli("db", "advisors", "--level", "warn", "--output-format", "json");
+  return JSON.parse(printed).results.map(({ name, detail }) => `${name}: ${detail}`);
+}
+
+const ANON_PRIVILEGES = `
+  select relname from pg_class
+  where relnamespace = 'public'::regnamespace and relkind in ('r', 'v', 'm')
+    and has_table_privilege('anon', oid, 'select, insert, update, delete, truncate')
+  union all
+  select proname from pg_proc
+  where pronamespace = 'public'::regnamespace and has_function_privilege('anon', oid, 'execute')`;
+
+Deno.test("the Supabase CLI on a new project", async (t) => {
+  await using project = await startProject();
+
+  await t.step("pushes every migration, as a role that is no superuser", async () => {
+    await project.push();
+    const applied = await project.sql(
+      "select version from supabase_migrations.schema_migrations order by version",
+    );
+    assert.deepEqual(applied.split("\n"), readMigrations().map(({ version }) => version));
+  });
+
+  await t.step("has advisors that report no error or warning", async () => {
+    assert.deepEqual(await advice(project), []);
+  });
+
+  await t.step("generates the types that are committed", async () => {
+    const isCurrent = await project.types() === await Deno.readTextFile(TYPES_FILE);
+    assert.ok(isCurrent, "The database's types are out of date. Run: deno task types");
+  });
+
+  await t.step("has advisors that do notice an unprotected table", async () => {
+    await project.sql("create table bare (id integer primary key); grant select on bare to anon");
+    assert.match((await advice(project)).join(), /^rls_disabled_in_public: .*bare/);
+  });
+});
+
+Deno.test("a project that grants everything by default gives anon nothing of ours", async () => {
+  await using project = await startProject({ grantsByDefault: true });
+  await project.push();
+  assert.equal(await project.sql(ANON_PRIVILEGES), "");
+  assert.deepEqual(await advice(project), []);
+});

@@ -1,0 +1,124 @@
+import assert from "node:assert/strict";
+import orders from "../../examples/templates/orders.json" with { type: "json" };
+import clinical from "../../examples/clinical/request.json" with { type: "json" };
+import { MAIL, mailTools } from "../support/chat.ts";
+import { startMcpServer } from "../support/mcp-server.ts";
+import { startScriptedModel } from "../support/scripted-model.ts";
+import { FUNCTIONS, startHosted } from "./hosted.ts";
+import { HOSTED_DENO_VERSION } from "./tools.ts";
+
+const LONG_NUMBER = "12345678901234567890";
+
+for (const kind of ["new", "legacy"] as const) {
+  Deno.test(`each function under Deno ${HOSTED_DENO_VERSION}, with ${kind} keys`, async (t) => {
+    await using model = startScriptedModel();
+    await using mail = await startMcpServer({ ...mailTools(), echo: {} });
+    await using hosted = await startHosted(kind, { ...model.env, MULLIGAN_BACKOFF_MS: "2" });
+    const { stack, user } = hosted;
+    await stack.addServer("mail", mail.url);
+
+    async function invoke(path: string, body: object, client = user) {
+      const { data, error } = await client.functions.invoke(path, { body });
+      if (error) assert.fail(`${path}: ${await error.context.text?.()}\n${hosted.logs()}`);
+      return data;
+    }
+    const execute = (tool: string, args: unknown, client = user, server = "mail") =>
+      invoke("mcp-execute", { server, tool, arguments: args, retry: true }, client);
+    const resolve = (answer, resolution: object) =>
+      invoke(`escalations/${answer.escalation.id}/resolve`, resolution);
+    const ownerOf = async (answer) =>
+      (await stack.sql("select user_id from retry_runs where id = $1", [answer.run_id]))[0].user_id;
+
+    await t.step("mcp-execute repairs a user's call, and logs it as theirs", async () => {
+      const answer = await execute("search", { query: "invoices", limit: "5" });
+      assert.equal(answer.success, true);
+      assert.deepEqual(mail.effects.at(-1)?.arguments, { query: "invoices", limit: 5 });
+      assert.equal(await ownerOf(answer), hosted.userId);
+    });
+
+    await t.step("every secret key marks a backend", async () => {
+      for (const backend of hosted.backends) {
+        assert.equal(await ownerOf(await execute("search", { query: "x" }, backend)), null);
+      }
+    });
+
+    await t.step("every function refuses the public key, and another project's key", async () => {
+      for (const name of FUNCTIONS) {
+        const path = name === "escalations" ? `${name}/${crypto.randomUUID()}/resolve` : name;
+        for (const client of [hosted.visitor, hosted.forger]) {
+          const { context } = (await client.functions.invoke(path, { body: {} })).error;
+          assert.deepEqual([context.status, (await context.json()).code], [401, "unauthenticated"]);
+        }
+      }
+    });
+
+    await t.step("mcp-execute passes a long number on digit for digit", async () => {
+      assert.equal((await execute("echo", `{"id": ${LONG_NUMBER}}`)).success, true);
+      assert.ok(mail.sends.at(-1)?.text.includes(`{"id":${LONG_NUMBER}}`));
+    });
+
+    await t.step("mcp-execute knows that a refused connection ran nothing", async () => {
+      const gone = await startMcpServer(mailTools());
+      await stack.addServer("gone", gone.url);
+      await execute("search", { query: "x" }, user, "gone").finally(gone.stop);
+      // The first may still meet the closed connection that the worker kept.
+      await execute("search", { query: "x" }, user, "gone");
+      await stack.sql("delete from retry_breakers");
+      const { code, metadata, error } = await execute("send", MAIL, user, "gone");
+      assert.deepEqual([code, metadata.executed], ["transient", "no"]);
+      assert.match(error, /^Could not connect/);
+    });
+
+    await t.step("escalations resends a write whose connection dropped", async () => {
+      const before = mail.sends.length;
+      mail.failNext({ connection: "drop" });
+      const answer = await execute("send", MAIL);
+      assert.deepEqual([answer.escalation.reason, mail.sends.length], [
+        "outcome_unknown",
+        before + 1,
+      ]);
+      const { result } = await resolve(answer, { action: "resend" });
+      assert.equal(result.success, true);
+      assert.deepEqual(mail.effects.filter(({ tool }) => tool === "send").length, 1);
+    });
+
+    await t.step("chat repairs the model's call, and answers", async () => {
+      const call = { name: "mail__search", arguments: { query: "lunch", limit: "2" } };
+      model.reply({ toolCalls: [call] }, "Lunch is at one.");
+      const answer = await invoke("chat", { message: "When is lunch?", servers: ["mail"] });
+      assert.deepEqual([answer.message.content, answer.summary.recovered], ["Lunch is at one.", 1]);
+      assert.deepEqual(mail.effects.at(-1)?.arguments, { query: "lunch", limit: 2 });
+    });
+
+    await t.step("chat streams", async () => {
+      model.reply("Hello.");
+      const response = await invoke("chat", { message: "Hi", servers: ["mail"], stream: true });
+      assert.match(await response.text(), /"delta":"Hello\."[^]*"type":"finish"[^]*\[DONE\]/);
+    });
+
+    await t.step("verify-classification fixes a segment's shares", async () => {
+      const answer = await invoke("verify-classification", clinical);
+      assert.deepEqual([answer.decision, answer.attempts], ["AUTO_ACCEPT", 2]);
+    });
+
+    await t.step("correct-template corrects a template, and renders it", async () => {
+      const request = { ...orders, sample_data: orders.sample_data.slice(0, 2) };
+      const { success, fixes, output } = await invoke("correct-template", request);
+      assert.deepEqual([success, fixes.length > 0], [true, true]);
+      const { Name, Phone } = output[0].ShipTo;
+      assert.deepEqual([Name, Phone.Number], [orders.sample_data[0]["Ship Name"], "6175550134"]);
+    });
+
+    await t.step("escalations renders a template with corrected rows", async () => {
+      const answer = await invoke("correct-template", {
+        template: `{"phone": "{{ phone | to_ups_phone }}"}`,
+        target_schema: { type: "object", required: ["phone"] },
+        sample_data: [{ phone: "555-1234" }],
+        max_attempts: 1,
+      });
+      const input = [{ phone: "617-555-0199" }];
+      const { result } = await resolve(answer, { action: "correct_source", input });
+      assert.deepEqual(result.output, [{ phone: "6175550199" }]);
+    });
+  });
+}

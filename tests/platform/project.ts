@@ -1,0 +1,62 @@
+/** A Postgres server with the roles and schemas of a Supabase project, and the CLI aimed at it. */
+
+import { cp } from "node:fs/promises";
+import { join } from "node:path";
+import { PACKAGE_ROOT } from "../../cli/files.ts";
+import { tempFolder } from "../support/cli.ts";
+import { startPostgres } from "../support/postgres.ts";
+import { run, supabase } from "./tools.ts";
+
+export const TYPES_FILE = join(PACKAGE_ROOT, "shared", "store", "database.types.ts");
+
+/** As on Supabase, the role that migrates is no superuser, and does not own `auth`. */
+const PLATFORM = `
+  create role anon nologin;
+  create role authenticated nologin;
+  create role service_role nologin bypassrls;
+  create role supabase_auth_admin nologin;
+  create role project_owner login bypassrls in role anon, authenticated, service_role;
+  alter database postgres owner to project_owner;
+  alter database postgres set pgrst.db_schemas = 'public';
+
+  create schema auth authorization supabase_auth_admin;
+  create table auth.users (id uuid primary key, email text);
+  alter table auth.users owner to supabase_auth_admin;
+  create function auth.uid() returns uuid language sql stable as $$
+    select (nullif(current_setting('request.jwt.claims', true), '')::jsonb ->> 'sub')::uuid
+  $$;
+  grant usage on schema public, auth to anon, authenticated, service_role, project_owner;
+  grant select, references on auth.users to project_owner;`;
+
+/** Older projects give the API's roles everything that a migration creates. Newer ones, nothing. */
+const OLD_DEFAULT_GRANTS = ["tables", "functions", "sequences"].map((kind) =>
+  `alter default privileges for role project_owner in schema public
+   grant all on ${kind} to anon, authenticated, service_role;`
+).join("\n");
+
+export async function startProject({ grantsByDefault = false } = {}) {
+  await using resources = new AsyncDisposableStack();
+  const postgres = resources.use(await startPostgres());
+  await postgres.sql(PLATFORM + (grantsByDefault ? OLD_DEFAULT_GRANTS : ""));
+  // A copy, since the CLI leaves files of its own beside the migrations.
+  const { path } = resources.use(tempFolder());
+  await cp(join(PACKAGE_ROOT, "supabase"), join(path, "supabase"), { recursive: true });
+  const url = `${postgres.url.replace("postgres@", "project_owner@")}?sslmode=disable`;
+  const cli = (...args: string[]) => supabase([...args, `--remote=${url}`], path);
+
+  const open = resources.move();
+  return {
+    sql: postgres.sql,
+    cli,
+    push: () => cli("db", "push", "--yes"),
+    /** What `TYPES_FILE` should hold. */
+    async types(): Promise<string> {
+      const file = join(path, "types.ts");
+      const types = await cli("gen", "types", "--lang", "typescript", "--schema", "public");
+      await Deno.writeTextFile(file, types);
+      await run(Deno.execPath(), ["fmt", "--config", join(PACKAGE_ROOT, "deno.json"), file]);
+      return await Deno.readTextFile(file);
+    },
+    [Symbol.asyncDispose]: () => open.disposeAsync(),
+  };
+}
