@@ -133,6 +133,23 @@ export class Connection {
     );
   }
 
+  /**
+   * A client must leave out a tool whose `x-mcp-header` marks are invalid. The SDK applies that
+   * rule only in its own listing, so a list with such marks is read once more, its way.
+   */
+  async withoutInvalid(tools: ToolDefinition[], timeoutMs: number): Promise<ToolDefinition[]> {
+    const isMarked = (tool: ToolDefinition): boolean =>
+      JSON.stringify(tool.inputSchema).includes('"x-mcp-header"');
+    if (this.#client.getProtocolEra() !== "modern" || !tools.some(isMarked)) return tools;
+    let valid = tools;
+    await this.#exchange(timeoutMs, async (options) => {
+      const listed = await this.#client.listTools(undefined, { ...options, cacheMode: "bypass" });
+      const names = new Set(listed.tools.map(({ name }) => name));
+      valid = tools.filter((tool) => names.has(tool.name) || !isMarked(tool));
+    });
+    return valid;
+  }
+
   call(tool: ToolDefinition, args: JsonObject, call: CallOptions): Promise<Evidence> {
     const { name, inputSchema } = tool;
     const meta = call.traceparent ? { _meta: { traceparent: call.traceparent } } : {};

@@ -64,8 +64,9 @@ export class Session implements ToolSource {
       async (connection) => {
         const list = await readToolList((cursor) => connection.listPage(cursor, sendTimeoutMs));
         if (list !== null && !Array.isArray(list)) return failed(list);
-        this.#list = { tools: list && this.index(list), expires: clock.now() + toolListTtlMs };
-        return { ok: true, tools: this.#list.tools, cached: false };
+        const tools = list && this.index(await connection.withoutInvalid(list, sendTimeoutMs));
+        this.#list = { tools, expires: clock.now() + toolListTtlMs };
+        return { ok: true, tools, cached: false };
       },
     );
     if (listing.ok) return listing;
