@@ -28,24 +28,24 @@ interface Thread {
   turns: Turn[];
 }
 
-/** Outlives the page, so that a look at a run does not end the conversation. */
-const threads = new WeakMap<Session, Thread>();
+/** By user. They outlive the page, so that a look at a run does not end the conversation. */
+const threads = new Map<string, Thread>();
 
 function startThread(session: Session): Thread {
   // `crypto.randomUUID` is missing on a page served over plain HTTP.
   const id = `console-${crypto.getRandomValues(new BigUint64Array(1))[0].toString(36)}`;
   const thread = { id, turns: [] };
-  threads.set(session, thread);
+  threads.set(session.userId, thread);
   return thread;
 }
 
 export function Chat(): VNode {
   const session = useSession();
-  const [thread, setThread] = useState(() => threads.get(session) ?? startThread(session));
+  const [thread, setThread] = useState(() => threads.get(session.userId) ?? startThread(session));
   return (
     <Page
       title="Chat"
-      hint="Tool calls are real. The conversation lasts until you reload or sign out."
+      hint="Tool calls are real. The conversation lasts until you reload."
       action={
         <button type="button" onClick={() => setThread(startThread(session))}>New chat</button>
       }
