@@ -37,7 +37,8 @@ export function resolveEndpoint(
     server.url,
     (value, offset) => query >= 0 && offset > query ? encodeURIComponent(value) : value,
   );
-  const headers = Object.entries(server.headers).map(([name, value]) => [name, fill(value)]);
+  const headers = Object.entries(server.headers)
+    .map(([name, value]): [string, string] => [name, fill(value)]);
   const secrets = [...used].filter((secret) => secret.length >= SHORTEST_SECRET)
     .sort((a, b) => b.length - a.length);
   const broken = (fault: string): Resolution => ({

@@ -76,9 +76,9 @@ export class Coordinator implements Subject<CallState, Report> {
     const { context, run, request, model } = this.around;
     this.target = target;
     run.renameTool(target.definition.name);
-    const useModel = model && request.retry && this.#armDraw < target.policy.modelShare;
-    run.arm = useModel ? "model" : "rules";
-    this.adviser = useModel
+    // Calls without `retry` are drawn too, so that both arms hold the same mix of calls.
+    run.arm = model && this.#armDraw < target.policy.modelShare ? "model" : "rules";
+    this.adviser = model && run.arm === "model" && request.retry
       ? this.adviser ?? new Adviser(model, context, run.usage, request.context ?? "")
       : null;
   }
