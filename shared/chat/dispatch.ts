@@ -108,7 +108,7 @@ export class Dispatcher {
         context,
         conversation_id: this.turn.conversationId,
       },
-      onProgress,
+      { onEvent: onProgress },
     );
     if (!tool.policy.readOnly) this.#written.push(signature(tool, repaired));
     this.turn.usage.modelCalls += usage.modelCalls;

@@ -12,6 +12,7 @@ import { decideAfterFailure, highest } from "./decide.ts";
 import type { Executed, Failure } from "./diagnosis/mod.ts";
 import type { Execution, Executor } from "./executor.ts";
 import { failsSchema, issuesRecord, toRecord, undecodable, unknownTool } from "./failures.ts";
+import type { Planner } from "./forecast.ts";
 import { Adviser, type Problem } from "./model-repair/adviser.ts";
 import { type CallState, needsCurrentList, type Plan, renameFix } from "./plan.ts";
 import type { ToolRequest } from "./request.ts";
@@ -36,7 +37,7 @@ export interface Surroundings {
   config: ServerConfig;
   executor: Executor;
   model: Model | null;
-  plan(call: CallState, tools: ToolList): Promise<Plan>;
+  plan: Planner;
   onEvent?(event: ToolEvent): void;
 }
 
@@ -101,16 +102,16 @@ export class Coordinator implements Subject<CallState, Report> {
   async prepare(call: CallState): Promise<Correction<CallState> | Ending | null> {
     const { request } = this.around;
     if (this.target.policy.mode === "deny") {
-      return this.#refuse(unknownTool(request.server, call.tool), { kind: "stop" });
+      return this.refuse(unknownTool(request.server, call.tool), { kind: "stop" });
     }
     const plan = await this.#plan(call);
     if (!plan) return null;
     this.#aim(plan.target);
     if (plan.kind === "unknown_tool") {
-      return this.#refuse(unknownTool(request.server, call.tool), { kind: "stop" });
+      return this.refuse(unknownTool(request.server, call.tool), { kind: "stop" });
     }
     if (plan.kind === "undecodable") {
-      return this.#refuse(undecodable(plan.reason), request.retry ? NO_SAFE_FIX : { kind: "stop" });
+      return this.refuse(undecodable(plan.reason), request.retry ? NO_SAFE_FIX : { kind: "stop" });
     }
 
     this.warnings = plan.warnings;
@@ -132,7 +133,8 @@ export class Coordinator implements Subject<CallState, Report> {
     return NO_SAFE_FIX;
   }
 
-  #refuse(failure: Failure, ending: Ending): Ending {
+  /** Ends the run with nothing sent. */
+  refuse(failure: Failure, ending: Ending): Ending {
     this.refusal = failure;
     this.faults.push(toRecord(failure));
     return ending;

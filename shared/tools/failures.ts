@@ -39,8 +39,8 @@ export function failsSchema(issues: readonly SchemaIssue[]): Failure {
   return unsent("invalid_arguments", message, "The arguments do not fit the tool's schema.");
 }
 
-export function circuitOpen(server: string, waitMs: number): Failure {
-  const message = `Calls to ${JSON.stringify(server)} are paused, because it keeps failing.`;
+export function circuitOpen(waitMs: number): Failure {
+  const message = "Calls to this server are paused, because it keeps failing.";
   return {
     ...unsent("circuit_open", message, "The server's breaker is open."),
     retryAfterMs: waitMs,

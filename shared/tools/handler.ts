@@ -48,8 +48,7 @@ export function createMcpExecuteHandler(
     const { answer, replayed } = await service.execute(
       { ...context, idempotency },
       request,
-      undefined,
-      warnings,
+      { warnings },
     );
     return Response.json(answer, {
       status: httpStatusOf(answer),
