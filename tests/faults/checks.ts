@@ -88,7 +88,7 @@ function describe(histories: History[]): string {
 /** How many calls met each fault, and each sign in the log that the faults arrived. */
 function countFaults({ histories }: Evidence): Record<string, number> {
   const count = (fits: (history: History) => unknown) => histories.filter(fits).length;
-  const kinds = [...Object.keys(WIRE_FAULTS), "lost session", "changed schema", "outage"];
+  const kinds = [...Object.keys(WIRE_FAULTS), "changed schema", "outage"];
   const logged = (status: number) =>
     count((history) => failuresOf(history).some((failure) => failure.http_status === status));
   return {
@@ -98,6 +98,10 @@ function countFaults({ histories }: Evidence): Record<string, number> {
     "logged as a 429": logged(429),
     "logged as a 502": logged(502),
     "logged as a lost session": logged(404),
+    "met a loss of all sessions": count((history) =>
+      !history.sends.includes("lost session") &&
+      failuresOf(history).some((failure) => failure.http_status === 404)
+    ),
     "logged as a timeout": count((history) => failuresOf(history).some(isTimeout)),
     "repaired": count((history) => answersOf(history).some((answer) => answer.fixes.length > 0)),
     "stopped by the breaker": count((history) => answersOf(history).some(metBreaker)),

@@ -16,6 +16,7 @@ Deno.test("two workers on a Postgres server keep their promises while things bre
     postgres,
     disruptions: ["kill", "kill", "crash", "outage", "kill", "restart", "kill"],
     schemaChanges: Math.ceil(calls / 500),
+    sessionLosses: Math.ceil(calls / 400),
     stallTimeoutMs: 3_000,
     requestTimeoutMs: 45_000,
   });

@@ -11,9 +11,14 @@ export const WIRE_FAULTS = {
   "429": { status: 429, headers: { "retry-after": "1" } },
   "502 before the effect": { status: 502, body: "Bad Gateway" },
   "502 after the effect": { status: 502, body: "Bad Gateway", afterEffect: true },
+  "lost session": {
+    status: 404,
+    headers: { "content-type": "application/json" },
+    body: '{"jsonrpc":"2.0","id":null,"error":{"code":-32001,"message":"Session not found"}}',
+  },
 } satisfies Record<string, Fault>;
 
-export type PlannedFault = keyof typeof WIRE_FAULTS | "lost session";
+export type PlannedFault = keyof typeof WIRE_FAULTS;
 
 /** What a caller means. Whatever it sends, the tool must get exactly this. */
 export interface Meaning {
@@ -75,7 +80,7 @@ const oneIn = (odds: number): boolean[] => Array.from({ length: odds }, (_, i) =
 export function planCalls(seed: number, calls: number, callers: number): Call[] {
   const random = seededRandom(seed);
   const deal = <Card>(cards: readonly Card[]) => dealer(random, cards);
-  const kinds = [...Object.keys(WIRE_FAULTS), "lost session"] as PlannedFault[];
+  const kinds = Object.keys(WIRE_FAULTS) as PlannedFault[];
   const next = {
     isFaulted: deal(oneIn(5)),
     isFaultedTwice: deal(oneIn(6)),

@@ -21,6 +21,8 @@ export interface Scenario {
   /** Spread evenly over the run. `restart` and `crash` need `postgres`. */
   disruptions: Disruption[];
   schemaChanges: number;
+  /** How often the servers forget every session, as a restart makes them. */
+  sessionLosses: number;
   /** Without it, the embedded database. */
   postgres?: TestPostgres;
   /** How long a `slow_*` tool is waited for. */
@@ -38,6 +40,7 @@ export const SMALL_SCENARIO: Scenario = {
   users: 2,
   disruptions: ["kill", "outage"],
   schemaChanges: 3,
+  sessionLosses: 4,
   stallTimeoutMs: 1_000,
 };
 
@@ -149,6 +152,7 @@ export async function runScenario(scenario: Scenario) {
     for (const [index, call] of queue) {
       if (isMark(index, disruptions.length)) due.push(waiting.shift()!);
       if (isMark(index, scenario.schemaChanges)) servers.forEach((server) => server.changeSchema());
+      if (isMark(index, scenario.sessionLosses)) servers.forEach((server) => server.loseSessions());
       // One disruption at a time, however fast the calls go. An outage needs calls to end it.
       if (due.length > 0 && !servers.some((server) => server.isDown)) await recovery;
       underWay.add(call.id);

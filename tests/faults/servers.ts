@@ -73,7 +73,6 @@ export async function startFaultyServer(
     // A send that the server refuses, for a lost session say, never meets a fault after its effect.
     const sent = wire?.afterEffect ? { afterEffect: fault } : { met: fault };
     sends.set(call.id, [...sends.get(call.id) ?? [], sent]);
-    if (fault === "lost session") server.loseSessions();
     return wire;
   };
 
@@ -85,6 +84,7 @@ export async function startFaultyServer(
     sendsOf: (id: string) => (sends.get(id) ?? []).map((sent) => sent.met),
     /** While true, every send gets a 502. */
     isDown: false,
+    loseSessions: server.loseSessions,
     changeSchema(): void {
       version = (version + 1) % SCHEMAS.length;
       for (const tool of Object.values(tools)) tool.input = SCHEMAS[version];
