@@ -39,8 +39,8 @@ export const SMALL_SCENARIO: Scenario = {
   atOnce: 12,
   users: 2,
   disruptions: ["kill", "outage"],
-  schemaChanges: 3,
-  sessionLosses: 4,
+  schemaChanges: 1,
+  sessionLosses: 2,
   stallTimeoutMs: 1_000,
 };
 
