@@ -127,6 +127,13 @@ export type Database = {
             foreignKeyName: "retry_escalations_run_id_fkey";
             columns: ["run_id"];
             isOneToOne: false;
+            referencedRelation: "retry_failed_writes";
+            referencedColumns: ["run_id"];
+          },
+          {
+            foreignKeyName: "retry_escalations_run_id_fkey";
+            columns: ["run_id"];
+            isOneToOne: false;
             referencedRelation: "retry_runs";
             referencedColumns: ["id"];
           },
@@ -200,6 +207,13 @@ export type Database = {
             foreignKeyName: "retry_idempotency_keys_run_id_fkey";
             columns: ["run_id"];
             isOneToOne: false;
+            referencedRelation: "retry_failed_writes";
+            referencedColumns: ["run_id"];
+          },
+          {
+            foreignKeyName: "retry_idempotency_keys_run_id_fkey";
+            columns: ["run_id"];
+            isOneToOne: false;
             referencedRelation: "retry_runs";
             referencedColumns: ["id"];
           },
@@ -262,6 +276,13 @@ export type Database = {
           "user_id"?: string | null;
         };
         Relationships: [
+          {
+            foreignKeyName: "retry_logs_run_id_fkey";
+            columns: ["run_id"];
+            isOneToOne: false;
+            referencedRelation: "retry_failed_writes";
+            referencedColumns: ["run_id"];
+          },
           {
             foreignKeyName: "retry_logs_run_id_fkey";
             columns: ["run_id"];
@@ -444,6 +465,13 @@ export type Database = {
             foreignKeyName: "retry_run_failures_run_id_fkey";
             columns: ["run_id"];
             isOneToOne: false;
+            referencedRelation: "retry_failed_writes";
+            referencedColumns: ["run_id"];
+          },
+          {
+            foreignKeyName: "retry_run_failures_run_id_fkey";
+            columns: ["run_id"];
+            isOneToOne: false;
             referencedRelation: "retry_runs";
             referencedColumns: ["id"];
           },
@@ -470,6 +498,13 @@ export type Database = {
           "state"?: string | null;
         };
         Relationships: [
+          {
+            foreignKeyName: "retry_run_payloads_run_id_fkey";
+            columns: ["run_id"];
+            isOneToOne: true;
+            referencedRelation: "retry_failed_writes";
+            referencedColumns: ["run_id"];
+          },
           {
             foreignKeyName: "retry_run_payloads_run_id_fkey";
             columns: ["run_id"];
@@ -561,6 +596,13 @@ export type Database = {
             foreignKeyName: "retry_runs_parent_run_id_fkey";
             columns: ["parent_run_id"];
             isOneToOne: false;
+            referencedRelation: "retry_failed_writes";
+            referencedColumns: ["run_id"];
+          },
+          {
+            foreignKeyName: "retry_runs_parent_run_id_fkey";
+            columns: ["parent_run_id"];
+            isOneToOne: false;
             referencedRelation: "retry_runs";
             referencedColumns: ["id"];
           },
@@ -601,6 +643,46 @@ export type Database = {
         ComputedFields: never;
         Relationships: [];
       };
+      "retry_failed_writes": {
+        Row: {
+          "code": string | null;
+          "conversation_id": string | null;
+          "created_at": string;
+          "error": string | null;
+          "executed": string | null;
+          "last_input": Json | null;
+          "run_id": string;
+          "server": string | null;
+          "tool": string | null;
+          "user_id": string | null;
+        };
+        ComputedFields: never;
+        Insert: {
+          "code"?: string | null;
+          "conversation_id"?: string | null;
+          "created_at"?: string | null;
+          "error"?: string | null;
+          "executed"?: string | null;
+          "last_input"?: never;
+          "run_id"?: string | null;
+          "server"?: string | null;
+          "tool"?: string | null;
+          "user_id"?: string | null;
+        };
+        Update: {
+          "code"?: string | null;
+          "conversation_id"?: string | null;
+          "created_at"?: string | null;
+          "error"?: string | null;
+          "executed"?: string | null;
+          "last_input"?: never;
+          "run_id"?: string | null;
+          "server"?: string | null;
+          "tool"?: string | null;
+          "user_id"?: string | null;
+        };
+        Relationships: [];
+      };
       "retry_fix_stats": {
         Row: {
           "fixed_by": string | null;
@@ -627,6 +709,7 @@ export type Database = {
           "id": string;
           "input": Json | null;
           "kind": string;
+          "last_input": Json | null;
           "may_have_run": boolean | null;
           "message": string;
           "options": NonNullable<Json>;
@@ -643,6 +726,13 @@ export type Database = {
             foreignKeyName: "retry_escalations_run_id_fkey";
             columns: ["run_id"];
             isOneToOne: false;
+            referencedRelation: "retry_failed_writes";
+            referencedColumns: ["run_id"];
+          },
+          {
+            foreignKeyName: "retry_escalations_run_id_fkey";
+            columns: ["run_id"];
+            isOneToOne: false;
             referencedRelation: "retry_runs";
             referencedColumns: ["id"];
           },
@@ -653,6 +743,7 @@ export type Database = {
           "calls": number | null;
           "escalated": number | null;
           "failed": number | null;
+          "failed_writes": number | null;
           "hour": string;
           "kind": string;
           "p50_ms": number | null;
@@ -668,6 +759,7 @@ export type Database = {
       "retry_top_failures": {
         Row: {
           "code": string | null;
+          "example": string | null;
           "failure_fingerprint": string | null;
           "kind": string | null;
           "last_seen": string | null;
@@ -807,6 +899,7 @@ export type Database = {
           "calls": number;
           "escalated": number;
           "failed": number;
+          "failed_writes": number;
           "kind": string;
           "p50_ms": number;
           "p95_ms": number;
@@ -820,6 +913,7 @@ export type Database = {
         Args: { "since": string };
         Returns: {
           "code": string;
+          "example": string;
           "failure_fingerprint": string;
           "kind": string;
           "last_seen": string;
