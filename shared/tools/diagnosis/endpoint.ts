@@ -2,7 +2,7 @@
 
 import { isJsonObject } from "../../json/value.ts";
 import type { Evidence } from "../../mcp/evidence.ts";
-import { judgeReport, SESSION_REFUSED } from "./judge.ts";
+import { judgeReport, SESSION_ENDED, SESSION_REFUSED } from "./judge.ts";
 import { SESSION_WORDS } from "./signatures/session.ts";
 import { classOfStatus } from "./status.ts";
 import { parseSmallObject, readWording } from "./text.ts";
@@ -40,6 +40,10 @@ export function judgeEndpoint(http: HttpEvidence, report: Report, call: Call): V
   const code = classOfStatus(status) ?? "tool_failure";
 
   if (refusesSession(http, report, said, call)) return SESSION_REFUSED;
+  if (said.sessionLost && !(status in REFUSALS)) {
+    // A gateway says this of a call that it had already passed on.
+    return status === 502 || status === 504 ? SESSION_ENDED : said;
+  }
   if (status in REFUSALS) {
     const narrowed = classOfHeaders(status, headers) ??
       (REFUSALS[status].includes(said.code) ? said.code : code);
@@ -63,13 +67,14 @@ export function judgeEndpoint(http: HttpEvidence, report: Report, call: Call): V
 function refusesSession(http: HttpEvidence, report: Report, said: Verdict, call: Call): boolean {
   const { status } = http;
   if (report.rpcCode === -32602 || said.code === "unknown_tool") return false;
+  // -32603 is what a handler threw, under whatever status the server maps it to.
+  if (report.rpcCode === -32603 && !said.sessionLost) return false;
   if (status === 404 && http.hadSession) return true;
   if ([400, 404, 409, 410, 422].includes(status)) {
     return SESSION_WORDS.test(readWording(report, call).prose);
   }
-  // A 401's expired session is a sign-in's. Elsewhere, only the bare refusal is believed.
-  if (status === 401) return said.sessionLost === true && /not found/i.test(report.text);
-  return said.sessionLost === true && !(status in REFUSALS);
+  // A 401's expired session is a sign-in's.
+  return status === 401 && said.sessionLost === true && /not found/i.test(report.text);
 }
 
 function classOfHeaders(status: number, headers: Record<string, string>): FailureCode | undefined {

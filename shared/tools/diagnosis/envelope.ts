@@ -4,6 +4,8 @@
  */
 
 import { isJsonObject, type Json, type JsonObject } from "../../json/value.ts";
+import { PARTLY_DONE } from "./signatures/stages.ts";
+import { clip } from "./text.ts";
 
 const MOST_KEYS = 16;
 
@@ -14,22 +16,32 @@ const ERROR_VOCABULARY = new Set(
   status statuscode statustext httpstatus success successful ok hint hints help suggestion suggestions
   documentationurl docs docsurl moreinfo requestid traceid correlationid logid timestamp instance
   retryable retry retryafter retryafterms retryafterseconds stack traceback tool operation action
-  meta metadata responsemetadata additionaldata needed provided warning warnings jsonrpc`
+  meta metadata responsemetadata additionaldata needed provided warning warnings jsonrpc
+  resolution solution remediation fix advice guidance nextstep nextsteps troubleshooting helpurl cause
+  exception category errorcategory errorclass errorkind recoverable isretryable stacktrace`
     .split(/\s+/),
 );
 
 /** Keys that show that the object is about something that exists, or that ran. */
 const SUBJECT_KEY = /^(?:id|uuid|\w+(?:_id|Id|_at|At)|stdout|output|exit_?code|passed|valid)$/;
 const PAYLOAD_KEY = /^(?:results?|data|items|records|output|answer|execution|id)$/i;
+/** Keys that belong to a question: what may be chosen, and where to send the answer. */
+const QUESTION_KEY =
+  /option|choice|candidate|schema|param|argument|session|conversation|question_?id/i;
+const DONE_WORD =
+  /^(?:success|ok|done|completed?|sent|created|updated|deleted|saved|queued|scheduled)$/i;
+const NO_ERROR = /^(?:0+|none|null|nil|false|ok|success(?:ful)?|no[ _]?errors?)\.?$/i;
 
 export function isErrorEnvelope(object: JsonObject, args: JsonObject): boolean {
   const keys = Object.keys(object);
   if (keys.length > MOST_KEYS || object.success === true || object.ok === true) return false;
   const foreign = keys.filter((key) =>
-    !ERROR_VOCABULARY.has(plain(key)) && !isEmpty(object[key]) && !Object.hasOwn(args, key)
+    !describesError(key, object[key]) && !isEmpty(object[key]) && !Object.hasOwn(args, key)
   );
   const field = (...names: string[]): boolean =>
-    keys.some((key) => names.includes(plain(key)) && !isEmpty(object[key]));
+    keys.some((key) =>
+      names.includes(plain(key)) && !isEmpty(object[key]) && !meansNoError(object[key])
+    );
   const hasError = field("error", "errormessage", "errormessages", "errormsg", "errorcode");
   const explains = hasError || field("errors", "message", "msg", "detail", "reason", "title");
   if (!explains) return false;
@@ -52,20 +64,56 @@ export function isErrorEnvelope(object: JsonObject, args: JsonObject): boolean {
       ? !isRecord || hasError
       : /^fail(?:ed|ure)?$/i.test(object.status) && hasError && !isRecord;
   }
-  return hasError || object.data === null && field("errors") ||
+  return hasError || (object.data === null || isGraphQlErrors(object.errors)) && field("errors") ||
     [object.status, object.statusCode, object.status_code, object.code].some(isErrorStatus);
 }
 
 /** The question of an object that only asks. One that comes with results was asked afterwards. */
-export function followUpQuestion(object: JsonObject): string | undefined {
+export function followUpQuestion(object: JsonObject, args: JsonObject): string | undefined {
   const question = object.followUpQuestion ?? object.follow_up_question;
   if (typeof question !== "string" || question.trim() === "") return undefined;
   const acted = object.success === true || object.ok === true ||
-    /^(?:success|ok|done|completed?|sent|created)$/i.test(
-      typeof object.status === "string" ? object.status : "",
-    ) ||
-    Object.keys(object).some((key) => PAYLOAD_KEY.test(key) && !isEmpty(object[key]));
+    typeof object.status === "string" && DONE_WORD.test(object.status) ||
+    Object.entries(object).some(([key, value]) => !isEmpty(value) && showsWork(key, value, args));
   return acted ? undefined : question;
+}
+
+function showsWork(key: string, value: Json, args: JsonObject): boolean {
+  if (PAYLOAD_KEY.test(key) || value === true && DONE_WORD.test(key)) return true;
+  if (Object.hasOwn(args, key) || QUESTION_KEY.test(key)) return false;
+  if (!ERROR_VOCABULARY.has(plain(key)) && (SUBJECT_KEY.test(key) || isJsonObject(value))) {
+    return true;
+  }
+  // "Which mail was sent?" states nothing.
+  return typeof value === "string" &&
+    clip(value, 1_000).toLowerCase().split(/(?<=[.!?]) /)
+      .some((sentence) => !sentence.endsWith("?") && PARTLY_DONE.test(sentence));
+}
+
+/** JSON-RPC's habit of putting an error's detail under `data` has spread to envelopes. */
+function describesError(key: string, value: Json): boolean {
+  const isErrorKey = (name: string): boolean => ERROR_VOCABULARY.has(plain(name));
+  if (key !== "data" || !isJsonObject(value)) return isErrorKey(key);
+  return Object.keys(value).every((name) =>
+    isErrorKey(name) && !/^(?:name|title|status)$/.test(name)
+  );
+}
+
+/** Many APIs fill the error field on success too, and a number there may be a measurement. */
+function meansNoError(value: Json): boolean {
+  if (isJsonObject(value)) {
+    return Object.values(value).every((part) =>
+      isEmpty(part) || typeof part === "string" && NO_ERROR.test(part)
+    );
+  }
+  if (typeof value === "number") return !Number.isInteger(value);
+  return typeof value === "string" && NO_ERROR.test(value);
+}
+
+/** A linter lists `errors` as its answer, but not with GraphQL's keys. */
+function isGraphQlErrors(errors: Json | undefined): boolean {
+  return Array.isArray(errors) &&
+    errors.every((error) => isJsonObject(error) && "message" in error && "extensions" in error);
 }
 
 function isErrorStatus(value: Json | undefined): boolean {

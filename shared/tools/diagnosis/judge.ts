@@ -1,10 +1,19 @@
 /** Judges an error's code and wording. The first judge that recognises it decides. */
 
 import { judgeForeignValidator, judgeRejection, namesParameter } from "./rejection.ts";
+import { NEEDS_CHOICE } from "./signatures/call.ts";
 import { DECISIVE, SUGGESTIVE } from "./signatures/causes.ts";
 import { BARE_SESSION_REFUSAL } from "./signatures/session.ts";
 import type { Signature } from "./signatures/signature.ts";
-import { AWAITS_ANSWER, BAD_OUTPUT, OPENING_QUESTION, PARTLY_DONE } from "./signatures/stages.ts";
+import {
+  AWAITS_ANSWER,
+  BAD_OUTPUT,
+  NOT_YET,
+  OPENING_QUESTION,
+  PARTLY_DONE,
+  WORK_FAILED,
+} from "./signatures/stages.ts";
+import { GUESS, TOPICS } from "./signatures/topics.ts";
 import { classOfStatus, upstreamStatus } from "./status.ts";
 import { quotedRpcCode, readWording, type Wording } from "./text.ts";
 import type { Call, Report, Verdict } from "./types.ts";
@@ -14,10 +23,9 @@ const INTERNAL_ERROR = -32603;
 const METHOD_NOT_FOUND = -32601;
 const URL_ELICITATION_REQUIRED = -32042;
 
-/** The confidence when only our own check points to the arguments. The server may not check. */
-const BY_SCHEMA_ALONE = 0.5;
-
 const NO_SUCH_METHOD = maybe("unknown_tool", 0.8, "The server answered -32601, method not found.");
+
+const BARE_NO_METHOD = /^(?:method not found|unknown method)(?:: tools\/call)?\W*$/i;
 
 const FIRM = SUGGESTIVE.filter(({ confidence }) => confidence >= 0.8);
 
@@ -27,6 +35,13 @@ export const SESSION_REFUSED: Verdict = {
   confidence: 0.95,
   reason: "The server no longer knows the session, and refused the request.",
   sessionLost: true,
+};
+
+/** Calls in flight get this answer too, when their session is closed under them. */
+export const SESSION_ENDED: Verdict = {
+  ...SESSION_REFUSED,
+  executed: "maybe",
+  reason: "The session ended, perhaps while the tool was running.",
 };
 
 export function judgeReport(report: Report, call: Call): Verdict {
@@ -47,18 +62,23 @@ export function judgeReport(report: Report, call: Call): Verdict {
     matching(saysInvalidParams ? FIRM : SUGGESTIVE, wording.prose) ?? judgeByCode(rpcCode, call) ??
     judgeUnexplained(wording, call);
 
-  const proven = !PARTLY_DONE.test(wording.prose) && provesNotRun();
+  const proven = verdict.confidence > GUESS && !PARTLY_DONE.test(wording.prose) && provesNotRun();
   return proven ? { ...verdict, executed: "no" } : verdict;
 
   function provesNotRun(): boolean {
     switch (verdict.code) {
       case "invalid_arguments":
-        if (call.failsSchema) return verdict.confidence > BY_SCHEMA_ALONE;
-        return status === undefined && (saysInvalidParams || namesParameter(wording, call));
+        if (call.failsSchema) return true;
+        if (status !== undefined) return false;
+        return saysInvalidParams && !WORK_FAILED.test(wording.prose) ||
+          namesParameter(wording, call);
       case "unknown_tool":
-        return report.rpcCode === METHOD_NOT_FOUND || saysInvalidParams && !call.listed;
+        if (!call.listed) return saysInvalidParams || report.rpcCode === METHOD_NOT_FOUND;
+        // A tool that fronts another JSON-RPC service passes on that service's -32601.
+        return report.rpcCode === METHOD_NOT_FOUND && BARE_NO_METHOD.test(wording.lead);
       case "needs_input":
-        return AWAITS_ANSWER.test(wording.prose);
+        return AWAITS_ANSWER.test(wording.prose) &&
+          (NEEDS_CHOICE.pattern.test(headline) || NOT_YET.test(headline));
       default:
         return false;
     }
@@ -76,7 +96,9 @@ function judgeStage(report: Report, { lead, prose }: Wording): Verdict | undefin
   const fromTransport = report.carrier === "http" ||
     report.carrier === "jsonrpc" &&
       ![INTERNAL_ERROR, INVALID_PARAMS, 0].includes(report.rpcCode ?? 0);
-  if (fromTransport && BARE_SESSION_REFUSAL.test(lead)) return SESSION_REFUSED;
+  if (fromTransport && BARE_SESSION_REFUSAL.test(lead)) {
+    return /terminated/i.test(lead) ? SESSION_ENDED : SESSION_REFUSED;
+  }
   if (!/^(?:input validation|invalid arguments)/i.test(lead) && BAD_OUTPUT.test(prose)) {
     const reason = "The tool ran, and what it produced or received failed validation.";
     return { code: "tool_failure", executed: "yes", confidence: 0.95, reason };
@@ -112,7 +134,7 @@ function judgeByCode(rpcCode: number | null, call: Call): Verdict | undefined {
   return undefined;
 }
 
-function judgeUnexplained({ lead }: Wording, call: Call): Verdict {
+function judgeUnexplained({ lead, prose }: Wording, call: Call): Verdict {
   // "due_date is in the past" has no telltale word, but its subject is one of the arguments.
   const subject = /^['"`]?(\w+)['"`]?:? \w/.exec(lead)?.[1];
   if (subject && Object.hasOwn(call.arguments, subject)) {
@@ -121,9 +143,12 @@ function judgeUnexplained({ lead }: Wording, call: Call): Verdict {
   if (call.failsSchema) {
     return maybe(
       "invalid_arguments",
-      BY_SCHEMA_ALONE,
+      GUESS,
       "The error names no cause, but the arguments fail the tool's schema.",
     );
   }
-  return maybe("tool_failure", 0.4, "The error matches no known cause.");
+  // A dump of data, and the word that introduces it, are not the error's own words.
+  const [ownWords] = prose.split(/(?:\b\w+: ?)?\{/, 1);
+  return matching(TOPICS, ownWords) ??
+    maybe("tool_failure", 0.4, "The error matches no known cause.");
 }

@@ -7,6 +7,8 @@ import {
   SURPLUS_PARAMETER,
   UNKNOWN_TOOL,
 } from "./signatures/rejections.ts";
+import { PARTLY_DONE } from "./signatures/stages.ts";
+import { GUESS } from "./signatures/topics.ts";
 import type { Wording } from "./text.ts";
 import type { Call, Verdict } from "./types.ts";
 
@@ -19,9 +21,13 @@ const CLAIMS_INPUT = /\b(?:invalid|bad) (?:arguments|parameters|params)\b|^inval
 const INPUT_MODEL =
   /(?:input|args|arguments|params|parameters|request|query|options|filters?)(?:model|schema)?$/i;
 const REPLY_FIELD = /^(?:\d+|data|results?|items|response|content|records|created_at|updated_at)$/;
+const NULL_IN_A_LIST = /\.\d+\.[\w.]{1,200}: [^\n]{1,60}received null/;
 
 /** An SDK's own words for bad arguments or a tool it does not have. */
-export function judgeRejection({ lead, wrapperTool }: Wording, call: Call): Verdict | undefined {
+export function judgeRejection(
+  { lead, wrapperTool, prose }: Wording,
+  call: Call,
+): Verdict | undefined {
   const unknown = firstMatch(UNKNOWN_TOOL, lead);
   if (unknown) {
     const name = unknown.groups?.tool;
@@ -34,8 +40,8 @@ export function judgeRejection({ lead, wrapperTool }: Wording, call: Call): Verd
   if (!invalid) return undefined;
   // A tool that calls other tools passes their rejections on, perhaps after work of its own.
   const name = invalid.groups?.tool;
-  const ours = call.failsSchema ||
-    (name === undefined ? !wrapperTool : isSameTool(name, call.tool));
+  const ours = name !== undefined && isSameTool(name, call.tool) ||
+    (call.failsSchema || name === undefined && !wrapperTool) && !PARTLY_DONE.test(prose);
   return {
     code: "invalid_arguments",
     executed: ours ? "no" : "maybe",
@@ -63,15 +69,21 @@ export function judgeForeignValidator(
   const sent = Object.hasOwn(call.arguments, field);
   const claimed = saysInvalidParams || CLAIMS_INPUT.test(lead);
   // Servers call any zod error "invalid arguments". A path into a value never sent belies that.
-  const belied = !sent &&
-    (REPLY_FIELD.test(field) || deeper !== undefined && Object.keys(call.arguments).length > 0);
+  const intoUnsent = deeper !== undefined &&
+    (Object.keys(call.arguments).length > 0 || NULL_IN_A_LIST.test(lead));
+  const belied = !sent && (REPLY_FIELD.test(field) || intoUnsent);
   const likelyInput = typed
-    ? claimed || INPUT_MODEL.test(typed.model) || sent && (call.failsSchema || typed.model === "")
+    ? claimed || INPUT_MODEL.test(typed.model) || sent && call.failsSchema ||
+      typed.model === "" && !REPLY_FIELD.test(field)
     : !belied && (claimed || sent || deeper === undefined);
   if (likelyInput) {
     const reason = "The tool's own validator rejected what looks like its arguments.";
     const confidence = claimed || call.failsSchema ? 0.85 : 0.6;
     return { code: "invalid_arguments", executed: "maybe", confidence, reason };
+  }
+  if (saysInvalidParams && !typed && !REPLY_FIELD.test(field) && !NULL_IN_A_LIST.test(lead)) {
+    const reason = "The server answered -32602, but about a value that was not sent.";
+    return { code: "invalid_arguments", executed: "maybe", confidence: GUESS, reason };
   }
   const reason = "The tool's own validator rejected data that is not among the arguments.";
   return {

@@ -22,14 +22,14 @@ export function readResult(result: JsonObject, call: Call): Reading {
     const question = elicitationText(result) ?? "The server needs more input to finish this call.";
     return { kind: "question", question, detail: result.inputRequests };
   }
-  if (result.isError === true) return readError(result);
+  if (result.isError === true) return readError(result, call);
   if (!call.errorEnvelopes) return SUCCESS;
 
   const whole = wholeObject(result);
   if (!whole) return SUCCESS;
-  const question = followUpQuestion(whole);
+  const question = followUpQuestion(whole, call.arguments);
   if (question) return { kind: "question", question, detail: whole };
-  return isErrorEnvelope(whole, call.arguments) ? readError(result) : SUCCESS;
+  return isErrorEnvelope(whole, call.arguments) ? readError(result, call) : SUCCESS;
 }
 
 /** What a server asks of a person, from `inputRequests` or a -32042 error's `elicitations`. */
@@ -45,11 +45,11 @@ export function elicitationText(holder: Json | undefined): string | undefined {
   return questions.filter(Boolean).join("\n") || undefined;
 }
 
-function readError(result: JsonObject): Reading {
+function readError(result: JsonObject, call: Call): Reading {
   const said = textsOf(result).join("\n");
   const structured = result.structuredContent ?? undefined;
   const detail = structured ?? parseSmallObject(said);
-  const question = isJsonObject(detail) ? followUpQuestion(detail) : undefined;
+  const question = isJsonObject(detail) ? followUpQuestion(detail, call.arguments) : undefined;
   if (question) return { kind: "question", question, detail };
   const text = said.trim() || flatten(structured) || "The tool failed and gave no reason.";
   return { kind: "error", report: { carrier: "result", text, detail } };

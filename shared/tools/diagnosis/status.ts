@@ -14,7 +14,7 @@ const CLASSES: [FailureCode, number[]][] = [
 
 /** A number is a status only where the words around it say so: ids and durations hold 503 too. */
 const STATUS_IN_TEXT = [
-  /\b(?:http(?:\/[\d.]+)?|status(?: ?code)?|(?:http|api|client|server) ?(?:error|exception)|error(?: code)?|code|returned|responded(?: with)?|response|failed(?: with)?|received|got)["']?[ :=([#'"-]{1,4}([45]\d\d)(?![\w-]|\.\d| (?:items|rows|results|records|bytes|characters|ms|tokens))/,
+  /\b(?:http(?:\/[\d.]+)?|status(?: ?code)?(?: was| is| of)?|(?:http|api|client|server) ?(?:error|exception)|error(?: code)?|code|returned|responded(?: with)?|response|failed(?: with)?|received|got)["']?[ :=([#'"-]{1,4}([45]\d\d)(?![\w-]|\.\d| (?:items|rows|results|records|bytes|characters|ms|tokens))/,
   /(?<![\w.#/-])(400(?=\W{1,3}bad request)|401(?=\W{1,3}unauthori)|403(?=\W{1,3}forbidden)|404(?=\W{1,3}not found)|410(?=\W{1,3}gone)|422(?=\W{1,3}unprocessable)|429(?=\W{1,3}too many))/,
   /(?<![\w.#/-])([45]\d\d)\W{1,3}(?:internal server|bad gateway|service (?:temporarily )?unavailable|gateway time|client error|server error|status code|error\b)/,
   /(?:^|<url>:? |\berror: )([45]\d\d)(?![\w-]|\.\d| (?:items|rows|results|records|bytes|validation errors))/,

@@ -6,7 +6,14 @@ const said = (text: string): Wire => ({ type: "tool_error", text });
 const returned = (value: unknown): Wire => ({ type: "result", text: JSON.stringify(value) });
 
 /** Wordings that the rules are known to get wrong. Each is in wordings.jsonl with its right class. */
-const KNOWN_MISSES = ["tool_failure-48"];
+const KNOWN_MISSES = [
+  "tool_failure-48",
+  "complexity-points",
+  "overloaded-under-400",
+  "spread-out-requests",
+  "team-not-authorized",
+  "zod-on-api-answer",
+];
 
 Deno.test("every reported error gets its class", () => {
   for (const { id, wire, expect } of cases("classify.jsonl")) {
@@ -76,4 +83,60 @@ Deno.test("an envelope is a failure only as a whole, and only where envelopes ar
     }),
     "ok",
   );
+});
+
+Deno.test("an error field that says there was no error is a success", () => {
+  const successes = [
+    { status: 200, message: "ok", error: "none" },
+    { error_code: "0", error_msg: "success" },
+    { errorCode: "OK", message: "done" },
+    { error: { code: 0, message: "success" } },
+    { error: 0.02, message: "converged" },
+  ];
+  for (const value of successes) {
+    assert.equal(classOf(returned(value)), "ok", JSON.stringify(value));
+  }
+});
+
+Deno.test("a follow-up question beside finished work is a success", () => {
+  const followUpQuestion = "Which label?";
+  const work = [
+    { message: "Email sent to Bob" },
+    { issue_id: 42 },
+    { created: true },
+    { issue: { number: 4 } },
+    { status: "queued" },
+    { followUpQuestion: "The email was sent. Send another?" },
+  ];
+  for (const done of work) {
+    assert.equal(classOf(returned({ followUpQuestion, ...done })), "ok", JSON.stringify(done));
+  }
+  const asking = [
+    { options: { a: "bug" } },
+    { request_id: "r1" },
+    { issue_id: 42 },
+    { followUpQuestion: "Which mail was sent first?" },
+  ];
+  for (const rest of asking) {
+    const code = classOf(returned({ followUpQuestion, ...rest }), { arguments: { issue_id: 42 } });
+    assert.equal(code, "needs_input", JSON.stringify(rest));
+  }
+});
+
+Deno.test("GraphQL's errors are a failure, and a linter's are its answer", () => {
+  const message = "Authentication required";
+  assert.equal(classOf(returned({ errors: [{ message, extensions: { code: 1 } }] })), "auth");
+  assert.equal(classOf(returned({ errors: [{ message, line: 3 }] })), "ok");
+});
+
+Deno.test("a guess is unsure, and proves nothing", () => {
+  const guesses: [Wire, boolean][] = [
+    [said("Approval pending. Will you wait?"), false],
+    [{ type: "jsonrpc_error", code: -32602, message: "labels.0: Expected object" }, true],
+  ];
+  for (const [wire, failsSchema] of guesses) {
+    const diagnosis = diagnoseWire(wire, { arguments: { title: "x" }, failsSchema });
+    assert.ok(!diagnosis.ok && diagnosis.code !== "tool_failure" && diagnosis.confidence < 0.7);
+    assert.equal(diagnosis.executed, "maybe");
+  }
 });

@@ -147,6 +147,48 @@ for (const [proof, proven, lookAlike] of PAIRS) {
   });
 }
 
+Deno.test("words of finished work, or of another call, cancel a proof", () => {
+  const thrown = (message: string) =>
+    JSON.stringify({ jsonrpc: "2.0", error: { code: -32603, message } });
+  const lookAlikes = [
+    said("Email sent. Do you want to send another?"),
+    said("Created issue 42. Multiple users match. Please specify one."),
+    said("Transaction broadcast. Please confirm in the explorer"),
+    said("Could you try again later? The upstream timed out."),
+    said("Input validation error: label too long. The issue was created."),
+    said("Missing required field 'id' in response"),
+    said("The tool was not found on this machine: install pandoc"),
+    rpc(-32602, "Issue created; invalid label"),
+    rpc(-32602, "Failed to attach the file"),
+    rpc(-32602, "Step failed: Invalid arguments for tool add_label: bad"),
+    rpc(-32601, "Method not found: eth_getReceipt"),
+    rpc(-32000, "Session terminated"),
+    http(404, thrown("Label not found"), { hadSession: true }),
+    http(409, "Browser session closed"),
+    http(504, "Session expired"),
+  ];
+  for (const evidence of lookAlikes) {
+    assert.notEqual(failure(evidence).executed, "no", JSON.stringify(evidence));
+  }
+});
+
+Deno.test("words that only resemble finished work leave a proof standing", () => {
+  const proofs = [
+    rpc(-32602, "created_after must be a date"),
+    rpc(-32602, "sort must be one of: created, updated"),
+    rpc(-32602, "An empty mail cannot be sent."),
+    rpc(-32602, "Failed to parse arguments"),
+    rpc(-32601, "Method not found"),
+    said("Input validation error: 'x' is not one of ['created', 'sent']"),
+    said("Found 3 contacts named Sam. Which one did you mean?"),
+    said("This will delete 3 files. Are you sure?"),
+    http(404, "Session terminated"),
+  ];
+  for (const evidence of proofs) {
+    assert.equal(failure(evidence).executed, "no", JSON.stringify(evidence));
+  }
+});
+
 Deno.test("our own check is proof only beside an error about the arguments", () => {
   const executed = (evidence: Evidence) => failure(evidence, { failsSchema: true }).executed;
   assert.equal(executed(said("to must be a list")), "no");

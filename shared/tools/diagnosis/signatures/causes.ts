@@ -9,6 +9,7 @@ import {
   NOT_FOUND,
   NOTHING_FOUND,
 } from "./call.ts";
+import { IN_CHINESE } from "./chinese.ts";
 import {
   BROKEN_SETUP,
   COMMAND_FAILED,
@@ -44,6 +45,7 @@ export const SUGGESTIVE: readonly Signature[] = [
   BAD_ARGUMENT,
   OUTAGE,
   NOT_FOUND,
+  ...IN_CHINESE,
   MAY_BE_AUTH,
   REFUSED_BY_TOOL,
   MAY_BE_BAD_ARGUMENT,

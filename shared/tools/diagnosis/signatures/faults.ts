@@ -14,7 +14,7 @@ export const CRASH: Signature = {
     /unsupported operand|circular structure|codec can't|unexpected end of json|unexpected token[^\n]{0,60}json|expecting value: line|unhashable type/,
   ),
   unless: anyOf(
-    /(?:api|access|invalid) key error|invalid (?:json|arguments?|param)|(?:parse|deserialize) (?:tool )?(?:arguments|param)/,
+    /^invalid (?:\w+ ){0,2}(?:format|value|date|url|id)\b|(?:api|access|invalid) key error|invalid (?:json|arguments?|param)|(?:parse|deserialize) (?:tool )?(?:arguments|param)/,
   ),
   confidence: 0.9,
   reason: "The tool's own code crashed.",
@@ -44,6 +44,7 @@ export const BROKEN_SETUP: Signature = {
     /command not found|spawn \S+ enoent|cannot find (?:module|package)|no module named|module not found|import error|executable (?:\w+ )?(?:does not exist|not found)|not found in \$?path/,
     /not (?:properly |been )?(?:installed|configured|initiali[sz]ed|implemented)|misconfigur|environment variable|env var|(?:function|binary|library|distribution \S+ is) not found|configuration error/,
     /certificate (?:verify|has expired|is not)|self[ -]signed cert|unable to (?:get local issuer|verify the first)|no space left|enospc|is not defined/,
+    /invalid (?:json |input |tool )?schema for|schema is invalid|(?:failed to|could not|cannot) compile (?:\w+ )?schema/,
   ),
   confidence: 0.8,
   reason: "The server is not set up to run this tool.",
@@ -64,6 +65,8 @@ export const OUTAGE: Signature = {
     /(?:service|server|temporarily|currently|backend|upstream) (?:is )?(?:temporarily )?unavailable|code ?[=:] ?unavailable|\d+ unavailable|bad gateway|overloaded|no healthy upstream|(?:server|service) is (?:busy|starting|restarting|shutting)|(?:under|for) maintenance|system is (?:starting|shutting)/,
     /deadlock|database is locked|could not serialize access|too many (?:connections|clients)|context was destroyed|frame (?:was|got) detached|detached frame|interrupted by another navigation|page is navigating/,
     /transport (?:is )?closed|temporarily|temporary (?:failure|error|issue|problem)|transient/,
+    /(?:stream|socket|client|transport|connection|channel|pool|pipe)(?: \S+)? (?:is |was )?(?:disconnected|closing|closed|interrupted|broken)|(?<=: )(?:eof|terminated)\W*$/,
+    /(?:currently|momentarily) (?:unable|not able|down)|(?:unable to|cannot) (?:handle|process|serve) [^\n]{0,30}(?:right now|at (?:this|the) (?:time|moment))/,
   ),
   unless: anyOf(/(?:not|never) (?:retry|try again)/),
   confidence: 0.85,
@@ -92,7 +95,8 @@ export const REFUSED_BY_TOOL: Signature = {
 export const MAY_PASS: Signature = {
   code: "transient",
   pattern: anyOf(
-    /(?:try again|retry) (?:later|shortly|in |after \d)|please (?:try again|retry)(?: (?:the|your) \w+)?\W*$|retryable: true|not (?:yet )?ready|still (?:loading|starting|indexing)/,
+    /(?:try again|retry) (?:later|shortly|in |after \d)|please (?:try again|retry)(?: (?:the|your) \w+)?\W*$|retryable: true|not (?:yet )?ready|still (?:\w+ing)\b/,
+    /(?:hint|action|suggestion): retry\W*$|retry after|(?:offline|busy|reloading|restarting|reconnecting)\b|(?:can|could) you (?:try again|retry)/,
   ),
   unless: anyOf(/(?:not|never) (?:retry|try again)/),
   confidence: 0.65,

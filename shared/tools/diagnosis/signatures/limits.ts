@@ -10,6 +10,7 @@ export const SHORT_WINDOW: Signature = {
   code: "rate_limited",
   pattern: anyOf(
     /(?:exceed|reach|limit|quota)[^\n]{0,160}\bper[ -](?:\d+ )?(?:second|sec|minute|min|hour)s?\b/,
+    /rate of (?:requests|calls)[^\n]{0,60}exceed/,
     /per[ -](?:second|minute|hour)[^\n]{0,40}(?:exceed|reach)/,
     /quota[^]{0,600}(?:retry|try again) (?:in|after) [\d.]+ ?(?:ms|s|seconds?)\b/,
   ),
@@ -34,6 +35,7 @@ export const QUOTA: Signature = {
     /(?:exceed(?:ed|s)?|reached|hit) (?:[\w'-]+ ){0,3}(?:daily|weekly|monthly|usage|plan|plan's|spend(?:ing)?|trial|tier|task) (?:[\w-]+ ){0,2}(?:limit|cap)/,
     /limit[^\n]{0,80}per[ -](?:day|month)|payment required|(?:add|buy|purchase) (?:more )?credits|top up/,
     /(?:trial|subscription|plan) (?:has |is )?(?:expired|ended|inactive)|billing (?:\w+ ){0,2}(?:not (?:active|enabled)|disabled|required)/,
+    /(?:exceed|reach|exhaust|hit)[^\n]{0,80}free (?:tier|plan|trial)/,
   ),
   unless: anyOf(
     /(?:token|character|size|context) budget|(?:must|should) be|invalid (?:value|arg|param)/,
@@ -51,6 +53,7 @@ export const RATE_LIMIT: Signature = {
     /(?:exceed(?:ed|s|ing)?|hit|hitting|reached|triggered|due to|over) (?:[\w'-]+ ){0,6}rate[ -]?limit|^rate[ -]?limit\W*$|(?:code|type|error): rate[ -]?limit/,
     /too many (?:\w+ )?(?:requests|calls|attempts)|throttl(?:ed|ing)|slow down|request limit (?:exceeded|reached)/,
     /resource (?:has been )?exhausted|(?:requests?|calls?) too (?:quickly|fast|frequent)|too frequently|concurrency limit|abuse detection/,
+    /(?:exceed|reach|exhaust|hit)[^\n]{0,160}(?:try again|retry|resets?) (?:in|after) [\d.]+ ?(?:ms|s|secs?|seconds?|minutes?)\b/,
   ),
   confidence: 0.9,
   reason: "Calls came faster than the service allows.",

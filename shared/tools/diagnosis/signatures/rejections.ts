@@ -36,7 +36,7 @@ export const INPUT_VALIDATION: readonly RegExp[] = [
 export const UNKNOWN_TOOL: readonly RegExp[] = [
   `(?:invalid params: |method not found: )?(?:unknown|unrecogni[sz]ed|unsupported|no such) tool(?: name| available| requested| called)?(?::? ${TOOL}|\\W*$)`,
   `invalid tool(?: name)?(?:: (?:tool with name )?${TOOL}|\\W*$)`,
-  `(?:invalid params: )?(?:the )?(?:requested )?tool (?:was |is )?(?:not found|does not exist|not registered)(?:: ${TOOL})?`,
+  `(?:invalid params: )?(?:the )?(?:requested )?tool (?:was |is )?(?:not found|does not exist|not registered)(?:: ${TOOL}|\\W*$|\\W+available tools)`,
   `(?:the )?(?:tool|method) (?!not )(?:named |with name )?${TOOL} (?:was |is )?(?:not found|does not exist|not registered|not recogni[sz]ed|unknown|disabled$)`,
   `no (?:tool|handler)(?: found| registered)? (?:named|called|with(?: the)? name|for tool):? ${TOOL}`,
 

@@ -2,7 +2,7 @@ import { anyOf } from "./signature.ts";
 
 /** A lost MCP session, anywhere in the body of the endpoint's own 4xx. */
 export const SESSION_WORDS = anyOf(
-  /session(?:[ -]?id)?(?: header)?(?: \S+)? (?:was |is |has |has been )?(?:not found|expired|terminated|closed|unknown|invalid|required|missing|does not exist|no longer|not initiali[sz]ed)/,
+  /(?<!(?:browser|checkout|payment|upload|shell|terminal|ssh|database|debug|chat) )session(?:[ -]?id)?(?: header)?(?: \S+)? (?:was |is |has |has been )?(?:not found|expired|terminated|closed|unknown|invalid|required|missing|does not exist|no longer|not initiali[sz]ed)/,
   /(?:unknown|invalid|expired|missing|stale|no valid|no active|no such|could not find|no transport found for)(?: or \w+)? (?:mcp[ -])?session/,
   /(?:server|transport|connection) (?:is |was )?not (?:initiali[sz]ed|established)/,
   /before initiali[sz]ation|expected initiali[sz]e request|expect initiali[sz]e request/,
