@@ -3,6 +3,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import process from "node:process";
+import { maskValues, secretsIn } from "../../shared/json/mask.ts";
 import type { Command } from "./file.ts";
 import { errorReply, idText, readEnvelope, withId } from "./json-rpc.ts";
 
@@ -14,6 +15,7 @@ export type Outcome =
 
 const MAX_LINE_LENGTH = 64 * 1024 * 1024;
 const KEPT_OUTPUT_LENGTH = 2_000;
+const SHORTEST_SECRET = 8;
 const EXIT_GRACE_MS = 1_000;
 const HAS_PROCESS_GROUPS = Deno.build.os !== "windows";
 /** Mulligan's own secrets reach a server only through its entry's `env`. */
@@ -39,7 +41,14 @@ export class Child {
   /** Once killed, its process id may be given to another. */
   #gone = false;
 
+  /** The credentials in its entry's `env`, as they would stand in JSON. */
+  readonly #secrets: string[];
+
   constructor(command: Command) {
+    this.#secrets = secretsIn(command.env).filter(({ length }) => length >= SHORTEST_SECRET)
+      // Masking a number would break the JSON around it.
+      .filter((secret) => Number.isNaN(Number(secret)))
+      .map((secret) => JSON.stringify(secret).slice(1, -1));
     const inherited = Object.entries(process.env).filter(([name]) => !OWN_SETTINGS.test(name));
     this.#process = spawn(command.command, command.args, {
       cwd: command.cwd,
@@ -130,7 +139,7 @@ export class Child {
     const parts = text.split("\n");
     const unfinished = parts.pop() ?? "";
     for (const part of parts) {
-      this.#receive((this.#line + part).trim());
+      this.#receive(maskValues((this.#line + part).trim(), this.#secrets));
       this.#line = "";
     }
     this.#line += unfinished;
@@ -155,6 +164,6 @@ export class Child {
   }
 
   #keep(text: string): void {
-    this.output = (this.output + text).slice(-KEPT_OUTPUT_LENGTH);
+    this.output = maskValues(this.output + text, this.#secrets).slice(-KEPT_OUTPUT_LENGTH);
   }
 }

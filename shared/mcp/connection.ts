@@ -29,6 +29,8 @@ type Handshake = "auto" | "initialize" | "sse";
 const CLIENT_INFO = { name: "mulligan", version: "1" };
 /** How an HTTP+SSE server answers a POST to its stream's URL. */
 const WRONG_TRANSPORT = [400, 404, 405];
+/** Of the time to connect; the rest is kept for a server that never answers the probe. */
+const PROBE_SHARE = 1 / 3;
 const GOODBYE_TIMEOUT_MS = 2_000;
 
 function evidenceOfThrow(error: unknown): Evidence {
@@ -40,6 +42,13 @@ function evidenceOfThrow(error: unknown): Evidence {
 
 function statusOf(outcome: Connection | Evidence): number {
   return "type" in outcome && outcome.type === "http" ? outcome.status : 0;
+}
+
+/** Some older servers crash on a method that they do not know, or take it for a notification. */
+function mayHaveChokedOnProbe(outcome: Connection | Evidence): boolean {
+  if (!("type" in outcome)) return false;
+  if (outcome.type === "network") return outcome.cause !== "unreachable";
+  return outcome.type === "http" && (outcome.status < 300 || [500, 501].includes(outcome.status));
 }
 
 export class Connection {
@@ -55,11 +64,15 @@ export class Connection {
   #nextTicket = 0;
 
   static async open(endpoint: Endpoint, options: ConnectOptions): Promise<Connection | Evidence> {
-    const shake = (handshake: Handshake): Promise<Connection | Evidence> =>
-      new Connection(endpoint, options, handshake).#connect(handshake, options.timeoutMs);
-    let outcome = await shake("auto");
-    // Some older servers crash on a method that they do not know.
-    if (statusOf(outcome) === 500) outcome = await shake("initialize");
+    const shake = (handshake: Handshake, share = 1): Promise<Connection | Evidence> =>
+      new Connection(endpoint, options, handshake)
+        .#connect(handshake, Math.ceil(options.timeoutMs * share));
+    let outcome = await shake("auto", PROBE_SHARE);
+    if (mayHaveChokedOnProbe(outcome)) {
+      const plain = await shake("initialize", 1 - PROBE_SHARE);
+      // A newer server refuses this handshake, which says nothing of why the first one failed.
+      if (!WRONG_TRANSPORT.includes(statusOf(plain)) || statusOf(outcome) !== 0) outcome = plain;
+    }
     if (!WRONG_TRANSPORT.includes(statusOf(outcome))) return outcome;
     const old = await shake("sse");
     return old instanceof Connection || [401, 403].includes(statusOf(old)) ? old : outcome;
@@ -83,7 +96,7 @@ export class Connection {
     this.#transport.send = (message, sendOptions) => {
       const watch = this.#tickets.get(sendOptions?.relatedRequestId);
       if (!watch || !("id" in message)) return send(message, sendOptions);
-      this.#wire.watches.set(message.id, watch);
+      this.#wire.watches.set(String(message.id), watch);
       return send(message, {
         ...sendOptions,
         requestSignal: watch.signal,

@@ -10,12 +10,23 @@ export type Resolution =
   & ({ ok: true; endpoint: Endpoint } | { ok: false; error: string });
 
 const PLACEHOLDER = /\$\{(MCP_\w+)\}/g;
-/** Hiding a shorter value, such as a port, would garble errors and protect nothing. */
+/** Hiding a shorter value, such as a port, would garble results and protect nothing. */
 const SHORTEST_SECRET = 6;
+const SHORTEST_TOKEN = 12;
 
-/** A secret may come back percent-encoded, or without the scheme that it was stored with. */
+/** A secret may come back encoded, without its scheme, or, if it is a URL, as one of its parts. */
 function spellings(secret: string): string[] {
-  return [secret, encodeURIComponent(secret), secret.replace(/^(Bearer|Basic|token) +/i, "")];
+  const url = /^https?:/i.test(secret) && URL.canParse(secret) ? new URL(secret) : undefined;
+  const parts = url ? [url.password, ...url.searchParams.values(), ...url.pathname.split("/")] : [];
+  const forms = [
+    secret,
+    secret.replace(/^(Bearer|Basic|token) +/i, ""),
+    ...parts.filter((part) => part.length >= SHORTEST_TOKEN && /\d/.test(part)),
+  ];
+  return forms.flatMap((form) => {
+    const inJson = JSON.stringify(form).slice(1, -1);
+    return [form, encodeURIComponent(form.toWellFormed()), inJson, inJson.replaceAll("/", "\\/")];
+  });
 }
 
 export function resolveEndpoint(

@@ -1,5 +1,7 @@
 /** Reads a server's whole tool list. One malformed entry does not cost the others. */
 
+import { tryParseJson } from "../json/parse.ts";
+import { valueAt } from "../json/pointer.ts";
 import { isJsonObject, type Json, type JsonObject } from "../json/value.ts";
 import type { Evidence, ToolDefinition } from "./evidence.ts";
 
@@ -20,6 +22,13 @@ function toDefinition(entry: Json): ToolDefinition[] {
   }];
 }
 
+/** Servers send this error under whatever HTTP status they see fit. */
+function lacksMethod(page: Evidence): boolean {
+  if (page.type === "jsonrpc_error") return page.code === METHOD_NOT_FOUND;
+  return page.type === "http" &&
+    valueAt(tryParseJson(page.body) ?? null, "/error/code") === METHOD_NOT_FOUND;
+}
+
 /** The tools; null where the server lists none; or the evidence of a failure. */
 export async function readToolList(
   listPage: (cursor: string | undefined) => Promise<Evidence>,
@@ -28,8 +37,11 @@ export async function readToolList(
   let cursor: string | undefined;
   while (pages.length < MOST_PAGES) {
     const page = await listPage(cursor);
-    if (page.type === "jsonrpc_error" && page.code === METHOD_NOT_FOUND) return null;
-    if (page.type !== "result") return page;
+    if (lacksMethod(page)) return null;
+    // An empty cursor is a valid one, but some servers mean "no more" by it.
+    if (page.type !== "result") {
+      return cursor === "" && page.type !== "network" ? pages.flat() : page;
+    }
     const { tools, nextCursor } = page.result;
     if (!Array.isArray(tools)) return null;
     pages.push(tools.flatMap(toDefinition));

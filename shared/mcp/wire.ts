@@ -63,8 +63,8 @@ async function readUpTo(response: Response, limit: number): Promise<[string, boo
 }
 
 export class Wire {
-  /** By JSON-RPC id. */
-  readonly watches = new Map<unknown, Watch>();
+  /** By JSON-RPC id, as text: some servers echo a number in quotes. */
+  readonly watches = new Map<string, Watch>();
   /** How the latest request outside any watch failed: during a handshake, why that did. */
   lastFault: Evidence | undefined;
   /** Called when the one stream of the old HTTP+SSE transport ends, and its session with it. */
@@ -80,7 +80,7 @@ export class Wire {
       return new Response(null, { status: 405 });
     }
     const message = typeof init.body === "string" ? JSON.parse(init.body) : {};
-    const watch = "method" in message ? this.watches.get(message.id) : undefined;
+    const watch = "method" in message ? this.watches.get(String(message.id)) : undefined;
     // Deno's fetch silently sends a request again when a kept-alive connection drops, even though
     // the tool may have run. It cannot replay a Blob, which still goes out with a Content-Length.
     const body = message.method === "tools/call" ? new Blob([init.body as string]) : init.body;
@@ -113,7 +113,9 @@ export class Wire {
       else if (status !== 202 && !this.onSharedStreamEnd) {
         if (!this.#take(text, fail) || (watch && !watch.evidence)) fail(asEvidence(text));
       }
-      return new Response(text === "" ? null : text, response);
+      // Told that the probe was "accepted", the SDK would wait for a reply that never comes.
+      const accepted = status === 202 && message.method === "server/discover";
+      return new Response(text === "" ? null : text, accepted ? { status: 400 } : response);
     } catch (error) {
       if (!init.signal?.aborted) fail(networkEvidence(error));
       throw error;
@@ -136,7 +138,7 @@ export class Wire {
       if (!isJsonObject(message)) return false;
       if ("method" in message) return true;
       const { id = null, result, error } = message;
-      const watch = this.watches.get(id);
+      const watch = typeof id === "object" ? undefined : this.watches.get(String(id));
       if (watch && isJsonObject(result)) watch.evidence ??= { type: "result", result };
       else if (watch && isJsonObject(error) && typeof error.code === "number") {
         const { code, data } = error;

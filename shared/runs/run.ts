@@ -235,7 +235,8 @@ export class Run {
       usage: this.usage,
       durationMs: runtime.clock.now() - this.#started,
       escalation: answer.escalation,
-      answer: idempotency && answer,
+      // A resumed tool call may have taken over its parent's key.
+      answer: idempotency || (resolves && this.#stored.kind === "tool_call") ? answer : undefined,
     };
     if (!await this.#tryClose(closing)) runtime.keepAlive(this.#keepClosing(closing));
 

@@ -8,7 +8,7 @@ import type { Model } from "../model/mod.ts";
 import type { Run, RunContext } from "../runs/run.ts";
 import type { FailureRecord } from "../store/rows.ts";
 import type { ServerConfig } from "../store/servers.ts";
-import { decideAfterFailure, highest } from "./decide.ts";
+import { decideAfterFailure, highest, isOutcomeUnknown, type Situation } from "./decide.ts";
 import type { Executed, Failure } from "./diagnosis/mod.ts";
 import type { Execution, Executor } from "./executor.ts";
 import { failsSchema, issuesRecord, toRecord, undecodable, unknownTool } from "./failures.ts";
@@ -44,6 +44,16 @@ export interface Surroundings {
 /** Below this the rules are unsure of a class, and a model is asked. */
 const SURE = 0.7;
 const NO_SAFE_FIX: Ending = { kind: "escalate", reason: "no_safe_fix" };
+
+function situationOf({ executed, target, unanswered }: Report, failure: Failure): Situation {
+  return {
+    failure,
+    executed,
+    unanswered,
+    repeatable: target.policy.repeatable,
+    meant: target.meant,
+  };
+}
 
 export class Coordinator implements Subject<CallState, Report> {
   /** Why the call was not sent, where the run ended that way. */
@@ -170,7 +180,7 @@ export class Coordinator implements Subject<CallState, Report> {
       onEvent?.({ type: "retry", attempt: earlier.length + 1, code, error, wait_ms: this.#wait });
     }
     const args = call.arguments;
-    const execution = this.#unreachable || !isJsonObject(args)
+    const execution: Execution = this.#unreachable || !isJsonObject(args)
       ? { failure: this.#unreachable, data: null, target: this.target }
       : await executor.send(this.target, args, run.traceparent);
     const { failure, target } = execution;
@@ -182,26 +192,18 @@ export class Coordinator implements Subject<CallState, Report> {
       return report;
     }
 
+    // Whether the tool ran is not the model's to say, and nor is the end of an unknown outcome.
+    if (isOutcomeUnknown(situationOf(report, failure))) return report;
     const analysis = await this.adviser?.ask({ target, arguments: args, failure, issues: [] });
     if (!analysis?.code) return report;
-    // Whether the tool ran is not the model's to say, and nor is the end of an unknown outcome.
-    if (failure.code === "transient" && executed !== "no" && !target.policy.repeatable) {
-      return report;
-    }
     const { code, confidence = SURE, reasoning: reason = failure.reason } = analysis;
     return { ...report, failure: { ...failure, code, confidence, reason }, decidedBy: "model" };
   }
 
-  decide({ failure, executed, target }: Report, attempt: number): Decision {
-    if (!failure) return { kind: "accept" };
+  decide(report: Report, attempt: number): Decision {
+    if (!report.failure) return { kind: "accept" };
     const { context: { runtime }, request } = this.around;
-    const situation = {
-      failure,
-      executed,
-      repeatable: target.policy.repeatable,
-      meant: target.meant,
-    };
-    const decision = decideAfterFailure(situation, attempt, {
+    const decision = decideAfterFailure(situationOf(report, report.failure), attempt, {
       retry: request.retry,
       canAnswer: this.adviser !== null && Boolean(request.context),
       backoffMs: runtime.settings.backoffMs,

@@ -9,6 +9,8 @@ export interface Situation {
   /** For the whole run so far. */
   executed: Executed;
   repeatable: boolean;
+  /** The call went out, and no readable reply to it came back. */
+  unanswered?: boolean;
   /** For an unknown tool: the one that its name must mean. */
   meant?: string;
 }
@@ -41,6 +43,11 @@ export function requiresRetry(situation: Situation): boolean {
   return isWorthRetry(situation) && isSafe(situation);
 }
 
+export function isOutcomeUnknown(situation: Situation): boolean {
+  const { failure: { code }, unanswered = false } = situation;
+  return !isSafe(situation) && (code === "transient" || (code === "tool_failure" && unanswered));
+}
+
 function waitMs(failure: Failure, attempt: number, { backoffMs, jitter }: Options): number {
   // Callers that were all told the same wait should not all come back at once.
   if (failure.retryAfterMs !== null) return failure.retryAfterMs + Math.round(backoffMs * jitter);
@@ -55,9 +62,7 @@ export function decideAfterFailure(
   options: Options,
 ): Decision {
   const { failure } = situation;
-  if (failure.code === "transient" && !isSafe(situation)) {
-    return { kind: "escalate", reason: "outcome_unknown" };
-  }
+  if (isOutcomeUnknown(situation)) return { kind: "escalate", reason: "outcome_unknown" };
   if (!options.retry || !requiresRetry(situation)) return { kind: "stop" };
   if (failure.code === "needs_input") return { kind: options.canAnswer ? "fix" : "stop" };
   if (failure.code === "invalid_arguments" || failure.code === "unknown_tool") {

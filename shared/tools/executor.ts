@@ -1,8 +1,9 @@
 /** Talks to one tool source within a deadline, and judges what comes back. */
 
 import { maskValues } from "../json/mask.ts";
+import { tryParseJson } from "../json/parse.ts";
 import { isJsonObject, type Json, type JsonObject } from "../json/value.ts";
-import type { Exchange } from "../mcp/evidence.ts";
+import type { Evidence, Exchange } from "../mcp/evidence.ts";
 import type { Listing, ToolSource } from "../mcp/source.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { compileLeniently } from "../schema/mod.ts";
@@ -15,6 +16,8 @@ export interface Execution {
   failure: Failure | null;
   /** The server's result, whenever it gave one. */
   data: JsonObject | null;
+  /** True where the call went out and no readable reply to it came back. */
+  unanswered?: boolean;
   /** As the server's list has it now, which a rejection may have shown to be newer. */
   target: Target;
 }
@@ -31,6 +34,27 @@ function hide<Value extends Json | undefined>(value: Value, secrets: readonly st
   if (!isJsonObject(value)) return value;
   const members = Object.entries(value).map(([key, member]) => [key, hide(member, secrets)]);
   return Object.fromEntries(members) as Value;
+}
+
+function isAnswer(evidence: Evidence): boolean {
+  if (evidence.type !== "http") {
+    return evidence.type === "result" || evidence.type === "jsonrpc_error";
+  }
+  const reply = tryParseJson(evidence.body);
+  return isJsonObject(reply) && reply.jsonrpc !== undefined && reply.error !== undefined;
+}
+
+/** An unexplained failure before any call is most often a wrong address. */
+function withSetupAdvice(failure: Failure): Failure {
+  if (failure.code !== "tool_failure" && failure.code !== "not_found") return failure;
+  const status = failure.httpStatus ?? 500;
+  const advice = status >= 500
+    ? ""
+    : status >= 300 && status < 400
+    ? " The server's URL redirects; register the URL that it leads to."
+    : " Check that the server's URL is its MCP endpoint.";
+  const cause = failure.message.replace(/\.?$/, ".");
+  return { ...failure, message: `Connecting to the server failed: ${cause}${advice}` };
 }
 
 function failsOwnCheck({ schema }: Target, args: JsonObject): boolean {
@@ -60,7 +84,7 @@ export class Executor {
     const call = { tool, arguments: {}, listed: true, failsSchema: false, errorEnvelopes: true };
     const diagnosis = diagnose(exchange, { ...call, now: this.runtime.clock.now() });
     if (diagnosis.ok) throw new Error("A failed listing was diagnosed as a success");
-    return this.#withoutSecrets(diagnosis);
+    return this.#withoutSecrets(withSetupAdvice(diagnosis));
   }
 
   async send(target: Target, args: JsonObject, traceparent?: string): Promise<Execution> {
@@ -69,7 +93,8 @@ export class Executor {
     const exchange = timeoutMs > 0
       ? await this.source.call(target.definition, args, { timeoutMs, traceparent })
       : OUT_OF_TIME;
-    const data = exchange.evidence.type === "result" ? exchange.evidence.result : null;
+    const { evidence } = exchange;
+    const data = evidence.type === "result" ? hide(evidence.result, this.source.secrets) : null;
     let diagnosis = this.#diagnose(exchange, target, args, false);
     if (diagnosis.ok) return { failure: null, data, target };
 
@@ -85,8 +110,11 @@ export class Executor {
     }
     if (diagnosis.sessionLost) this.source.forgetSession();
     return {
-      failure: this.#withoutSecrets(diagnosis),
-      data: hide(data, this.source.secrets),
+      failure: this.#withoutSecrets(
+        exchange.phase === "connect" ? withSetupAdvice(diagnosis) : diagnosis,
+      ),
+      unanswered: exchange.phase === "call" && !isAnswer(evidence),
+      data,
       target,
     };
   }

@@ -217,6 +217,8 @@ create table public.retry_idempotency_keys (
   run_id uuid not null references public.retry_runs (id) on delete cascade
     deferrable initially deferred,
   answer text,
+  -- Nothing ran, so a repeat may take the key; but so may a person who resumes the run's escalation.
+  freed boolean not null default false,
   created_at timestamptz not null default now(),
   primary key (caller, key)
 );

@@ -12,10 +12,20 @@ declare
   held public.retry_idempotency_keys;
   swept public.retry_escalations;
 begin
+  -- The repeat takes the escalation's place. Left open, it could make the call a second time.
+  with taken as (
+    delete from public.retry_idempotency_keys where caller = claimant and key = claimed and freed
+    returning run_id
+  )
+  update public.retry_escalations
+  set status = 'superseded', note = 'The caller repeated the request.', resolved_at = now()
+  where run_id = (select run_id from taken) and status = 'open';
+
   insert into public.retry_idempotency_keys as k (caller, key, request_fingerprint, run_id)
   values (claimant, claimed, fingerprint, run)
   on conflict (caller, key) do update
-    set request_fingerprint = fingerprint, run_id = run, answer = null, created_at = now()
+    set request_fingerprint = fingerprint, run_id = run, answer = null, freed = false,
+      created_at = now()
     where k.created_at < now() - interval '24 hours';
   if found then return null; end if;
 
@@ -73,8 +83,13 @@ begin
     if verdict is not null then return verdict; end if;
   end if;
   if given ->> 'resolution' is not null then
+    -- The key is locked before the escalation, as in retry_claim_key.
+    perform from public.retry_idempotency_keys k join public.retry_escalations e using (run_id)
+    where e.id = (given #>> '{resolution,id}')::uuid and k.freed for update of k;
     run.parent_run_id := public.retry_claim_escalation(given ->> 'resolution');
     if run.parent_run_id is null then return '{"refusal": "already_resolved"}'; end if;
+    update public.retry_idempotency_keys set run_id = run.id, freed = false, created_at = now()
+    where run_id = run.parent_run_id and freed;
   end if;
 
   insert into public.retry_runs (
@@ -240,7 +255,9 @@ begin
     from jsonb_populate_record(null::public.retry_escalations, given -> 'escalation');
   end if;
 
-  if answer is not null and run.executed = 'no' then
+  if answer is not null and run.executed = 'no' and run.status = 'escalated' then
+    update public.retry_idempotency_keys set freed = true where run_id = run.id;
+  elsif answer is not null and run.executed = 'no' then
     delete from public.retry_idempotency_keys where run_id = run.id;
   elsif answer is not null then
     update public.retry_idempotency_keys set answer = retry_close_run.answer where run_id = run.id;

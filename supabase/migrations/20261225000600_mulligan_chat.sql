@@ -15,7 +15,7 @@ create function public.retry_chat_writes(
 ) returns jsonb language sql stable set search_path = '' as $$
   with recursive writes as (
     select key, answer, run_id from public.retry_idempotency_keys
-    where caller = public.retry_caller_id(caller_id)
+    where caller = public.retry_caller_id(caller_id) and not freed
       and key > key_prefix || '0' and key < key_prefix || '2' and starts_with(key, key_prefix)
       and created_at >= now() - interval '24 hours'
   ), related (id) as (

@@ -84,3 +84,19 @@ Deno.test("a swept run's key answers with its escalation, until a late close ove
   assert.equal((await server.heal("write", {}, keyed("e"))).body.success, true);
   assert.equal(server.sends.length, 1);
 });
+
+Deno.test("a freed key leads to one write, whether the caller or a person takes it up", async () => {
+  await using server = await t.serve({ write: { input: { type: "object", required: ["to"] } } });
+  const resolve = ({ escalation }: { escalation: { id: string } }) =>
+    t.stack.call(`escalations/${escalation.id}/resolve`, {
+      action: "manual_fix",
+      input: { to: "a" },
+    });
+  const first = (await server.heal("write", {}, keyed("f"))).body;
+  const second = (await server.heal("write", {}, keyed("f"))).body;
+  assert.equal((await resolve(first)).body.code, "already_resolved");
+  const { result } = (await resolve(second)).body;
+  assert.deepEqual((await server.heal("write", {}, keyed("f"))).body, result);
+  assert.equal((await server.heal("write", { to: "a" }, keyed("f"))).status, 409);
+  assert.equal(server.effects.length, 1);
+});

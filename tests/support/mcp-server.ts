@@ -55,7 +55,7 @@ export async function startMcpServer(
   /** The JSON-RPC method of every request. */
   const methods: string[] = [];
   const faults: Fault[] = [];
-  const refusals: Fault[] = [];
+  const refusals: (Fault | undefined)[] = [];
   const transports = new Map<string, WebStandardStreamableHTTPServerTransport>();
 
   function build(): Server {
@@ -172,8 +172,8 @@ export async function startMcpServer(
     methods,
     /** The next sends meet these faults, one each. */
     failNext: (...next: Fault[]) => void faults.push(...next),
-    /** Likewise for the next requests of any kind, a handshake included. */
-    refuseNext: (...next: Fault[]) => void refusals.push(...next),
+    /** Likewise for the next requests of any kind, a handshake included; `undefined` lets one pass. */
+    refuseNext: (...next: (Fault | undefined)[]) => void refusals.push(...next),
     /** Decides for each send that `failNext` does not. */
     faultFor: undefined as ((send: Send) => Fault | undefined) | undefined,
     loseSessions: () => transports.clear(),
