@@ -181,6 +181,7 @@ export type Database = {
           "answer": string | null;
           "caller": string;
           "created_at": string;
+          "freed": boolean;
           "key": string;
           "request_fingerprint": string;
           "run_id": string;
@@ -190,6 +191,7 @@ export type Database = {
           "answer"?: string | null;
           "caller": string;
           "created_at"?: string;
+          "freed"?: boolean;
           "key": string;
           "request_fingerprint": string;
           "run_id": string;
@@ -198,6 +200,7 @@ export type Database = {
           "answer"?: string | null;
           "caller"?: string;
           "created_at"?: string;
+          "freed"?: boolean;
           "key"?: string;
           "request_fingerprint"?: string;
           "run_id"?: string;
