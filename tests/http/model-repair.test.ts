@@ -236,3 +236,26 @@ Deno.test("model_share splits runs between the arms, and the rules arm never ask
   assert.deepEqual(new Set(mixed), new Set(["rules", "model"]));
   assert.equal(model.requests.length, mixed.filter((arm) => arm === "model").length);
 });
+
+Deno.test("a secret is hidden wherever the arguments repeat it, and stays under its key", async () => {
+  await using server = await t.serve({ add: note() });
+  model.reply((request) => {
+    const { password, folder } = JSON.parse(request.messages.at(-1).content).arguments;
+    return says({ headline: password, folder });
+  });
+  const { body } = await server.heal("add", { password: "opensesame", folder: "of opensesame" });
+  assert.deepEqual([server.sends.length, body.escalation.reason], [0, "no_safe_fix"]);
+  assert.doesNotMatch(JSON.stringify([model.requests, await proposalOf(body)]), /opensesame/);
+});
+
+Deno.test("a model sets no switch of a write, however it spells the value", async () => {
+  await using server = await t.serve({ wipe: { input: z.object({ force: z.boolean() }) } });
+  for (
+    const [given, force] of [[{ simulate: "true" }, "true"], [{ simulate: 1 }, 1], [{}, "true"]]
+  ) {
+    model.reply(says({ force }));
+    const { body } = await server.heal("wipe", given, { context: "Is it true that it is empty?" });
+    assert.match(body.metadata.retry_reason, /switch/);
+  }
+  assert.equal(server.sends.length, 0);
+});

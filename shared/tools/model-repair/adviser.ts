@@ -12,8 +12,10 @@ import { declaredKeys } from "../declared.ts";
 import type { Failure } from "../diagnosis/mod.ts";
 import { staysInvalid } from "../plan.ts";
 import { repairFor, type Target } from "../target.ts";
-import { analyse, type Analysis } from "./analysis.ts";
+import { analyse } from "./analysis.ts";
 import { judge } from "./guard.ts";
+import { withoutSecrets } from "./redaction.ts";
+import type { Analysis } from "./reply.ts";
 
 export interface Problem {
   target: Target;
@@ -85,24 +87,21 @@ export class Adviser {
     this.proposal = null;
     if (!offered || canonicalJson(offered) === canonicalJson(problem.arguments)) return null;
 
+    const checked = repairFor(target, offered, this.context.runtime.settings.maxNesting);
+    const settled = checked.status === "undecodable" ? undefined : checked.arguments;
     const judgement = judge(problem.arguments, offered, {
       named: namedPaths(problem),
       readOnly: target.policy.readOnly,
       schema: target.schema,
       context: this.userRequest,
       answering: failure.code === "needs_input",
+      settled,
     });
-    if (judgement.allowed) {
-      const checked = repairFor(target, offered, this.context.runtime.settings.maxNesting);
-      if (
-        checked.status !== "undecodable" &&
-        !staysInvalid(checked)
-      ) {
-        return { arguments: checked.arguments, fixes: [...judgement.fixes, ...checked.fixes] };
-      }
+    if (judgement.allowed && checked.status !== "undecodable" && !staysInvalid(checked)) {
+      return { arguments: checked.arguments, fixes: [...judgement.fixes, ...checked.fixes] };
     }
     const why = judgement.allowed ? "it does not fit the tool's schema" : judgement.why;
-    this.proposal = { arguments: offered, why };
+    this.proposal = { arguments: withoutSecrets(offered, problem.arguments), why };
     return null;
   }
 }

@@ -3,11 +3,14 @@
  * anyone may have written, so nothing here trusts its reasons: only the changes themselves count.
  */
 
-import { isWithin } from "../../json/pointer.ts";
-import { isExactNumber, type Json, type JsonObject } from "../../json/value.ts";
+import { MASK } from "../../json/mask.ts";
+import { isWithin, valueAt } from "../../json/pointer.ts";
+import type { Json, JsonObject } from "../../json/value.ts";
 import type { Fix } from "../../loop/fix.ts";
 import { type Change, changesBetween, describeChange } from "../changes.ts";
 import { isDeclared, mayBeRead } from "../declared.ts";
+import { standsIn } from "./context.ts";
+import { shiftOfMeaning } from "./meaning.ts";
 
 export interface Bounds {
   /** The paths that the failure names. */
@@ -18,26 +21,17 @@ export interface Bounds {
   context: string;
   /** For a follow-up question, which names no path: any missing value may be added. */
   answering: boolean;
+  /** The offer as rules would go on to send it: they read `"true"` or `1` as a boolean. */
+  settled?: JsonObject;
 }
 
 export type Judgement = { allowed: true; fixes: Fix[] } | { allowed: false; why: string };
 
-/** As a whole: `555` does not stand in `555-0134`, nor `ann@example.co` in `ann@example.com`. */
-function standsIn(context: string, value: Json): boolean {
-  if (typeof value !== "string" && typeof value !== "number" && !isExactNumber(value)) return false;
-  const text = isExactNumber(value) ? value.rawJSON : String(value);
-  if (text.trim() === "") return false;
-  for (let at = context.indexOf(text); at >= 0; at = context.indexOf(text, at + 1)) {
-    const before = context.slice(Math.max(0, at - 2), at);
-    const after = context.slice(at + text.length, at + text.length + 2);
-    const continuesBefore = /[\p{L}\p{N}_][.@/+:,-]?$|[-+/]$/u.test(before);
-    if (!continuesBefore && !/^[.@/+:,-]?[\p{L}\p{N}_]|^\//u.test(after)) return true;
-  }
-  return false;
-}
-
 /** Leaves out first items, so that a lone value may move into a list. */
 const itemIndexes = (path: string): string => path.match(/\/[1-9]\d*(?=\/|$)/g)?.join("") ?? "";
+
+const isMasked = ({ kind, value }: Change): boolean =>
+  (kind === "add" || kind === "replace") && typeof value === "string" && value.includes(MASK);
 
 /** Why a change is not allowed; null if it is. */
 function objection(change: Change, bounds: Bounds): string | null {
@@ -46,7 +40,12 @@ function objection(change: Change, bounds: Bounds): string | null {
   const serverReadsIt = mayBeRead(schema, change.path);
   const mayFill = isNamed(change.path) || (answering && serverReadsIt);
   const unnamed = (path: string): string => `it changes ${path}, which the failure does not name`;
+  const isSwitch = [change.value, valueAt(bounds.settled ?? {}, change.path)]
+    .some((value) => typeof value === "boolean");
 
+  if (isMasked(change)) {
+    return `its value for ${change.path} is a masked secret`;
+  }
   if (change.kind === "move") {
     if (!mayFill && !(isNamed(change.from) && isDeclared(schema, change.path))) {
       return unnamed(change.path);
@@ -55,16 +54,22 @@ function objection(change: Change, bounds: Bounds): string | null {
     if (!change.kept && isDeclared(schema, change.from) && !isNamed(change.from)) {
       return unnamed(change.from);
     }
-    if (readOnly) return null;
+    const shift = shiftOfMeaning(change);
+    if (shift || readOnly) return shift;
+    // The tool already reads that value as something else, so a copy of it is a new value.
+    if (change.kept && isDeclared(schema, change.from) && !standsIn(context, change.value)) {
+      return `its value for ${change.path} is a copy of ${change.from}, and not in the context`;
+    }
     if (new Set([change.from, change.path].map(itemIndexes)).size > 1) {
       return `it changes the place of ${change.from} in its list`;
     }
     // A switch means what its key says, so moving `dry_run` is as bad as dropping it.
-    if (typeof change.value === "boolean") return `it moves the switch ${change.from}`;
+    if (isSwitch) return `it moves the switch ${change.from}`;
     return serverReadsIt || change.kept ? null : `it moves ${change.from} to an undeclared key`;
   }
   if (change.kind === "add") {
     if (!mayFill) return unnamed(change.path);
+    if (isSwitch && !readOnly) return `it sets the switch ${change.path}`;
     const mayInvent = readOnly && !answering;
     return mayInvent || standsIn(context, change.value)
       ? null

@@ -1,6 +1,6 @@
 /** Shows a model a call without its secrets or its bulk, and puts both back into the reply. */
 
-import { maskJson } from "../../json/mask.ts";
+import { maskJson, maskValues, secretsIn } from "../../json/mask.ts";
 import { toPointer, valueAt } from "../../json/pointer.ts";
 import { isJsonObject, type Json, type JsonObject } from "../../json/value.ts";
 
@@ -17,6 +17,12 @@ function mapText(value: Json, map: (text: string, path: string) => Json, path = 
   );
 }
 
+/** `value` without the secrets of `args`, under whatever key they stand. */
+export function withoutSecrets(value: JsonObject, args: JsonObject): JsonObject {
+  const secrets = [...new Set(secretsIn(args))];
+  return mapText(maskJson(value), (text) => maskValues(text, secrets)) as JsonObject;
+}
+
 export interface Redaction {
   shown: Json;
   restore(reply: JsonObject): JsonObject;
@@ -25,7 +31,7 @@ export interface Redaction {
 export function redact(args: JsonObject): Redaction {
   const originals = new Map<string, Json>();
   // Each stand-in is unique, so a value that the model moves can still be traced.
-  const shown = mapText(maskJson(args), (text, path) => {
+  const shown = mapText(withoutSecrets(args, args), (text, path) => {
     const original = valueAt(args, path) ?? null;
     if (original === text && text.length <= LONGEST_SHOWN) return text;
     const standIn = `${text.slice(0, LONGEST_SHOWN).toWellFormed()} [hidden ${originals.size + 1}]`;

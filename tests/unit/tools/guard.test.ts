@@ -92,3 +92,66 @@ Deno.test("a user's data, a coincidence and a change of mind are not learned", a
   assert.deepEqual(await learned({ x: "a", y: "a" }, { to: "a", cc: "a" }), []);
   assert.deepEqual(await learned({ who: "a" }, { junk: "a" }), []);
 });
+
+Deno.test("no move inverts a value, changes its unit or recipient, or exposes a secret", async () => {
+  const moves = (from: string, to: string, value: string | number) =>
+    [false, true].map((readOnly) =>
+      allows({ [from]: value }, { [to]: value }, write([`/${to}`], { readOnly, schema: undefined }))
+    );
+  const refused = [
+    ["exclude_to", "to", "ann"],
+    ["tags", "ignoredTags", "spam"],
+    ["sender", "to", "ann"],
+    ["bcc", "to", "ann"],
+    ["amount_cents", "amount", 500],
+    ["wait_seconds", "timeoutMs", "5"],
+    ["password", "body", "opensesame"],
+  ] as const;
+  for (const [from, to, value] of refused) assert.deepEqual(moves(from, to, value), [false, false]);
+  const allowed = [
+    ["recipient_address", "to", "ann"],
+    ["skip", "offset", 20],
+    ["wait_secs", "timeoutSeconds", 5],
+    ["token", "api_key", "opensesame"],
+    ["day", "date", "Monday"],
+  ] as const;
+  for (const [from, to, value] of allowed) assert.deepEqual(moves(from, to, value), [true, true]);
+  assert.deepEqual(await learned({ exclude_to: "a" }, { to: "a" }), []);
+});
+
+Deno.test("a copy of a write's other parameter is a new value", () => {
+  const copies = (context: string) =>
+    allows({ to: "ann" }, { to: "ann", body: "ann" }, write(["/body"], { context }));
+  assert.deepEqual(["", "Say ann"].map(copies), [false, true]);
+});
+
+Deno.test("part of a number or a name does not stand in the context", () => {
+  const adds = (context: string, to: string | number) =>
+    allows({}, { to }, write(["/to"], { context }));
+  const parts = [
+    ["pay 1 500", 500],
+    ["pay 1 500", 1],
+    ["pay 1'500", 1],
+    ["pay .5", 5],
+    ["pay -$50", 50],
+    ["pay 2 million", 2],
+    ["call 555 0134", "0134"],
+    ["mail o'neil@example.com", "neil@example.com"],
+  ] as const;
+  for (const [context, part] of parts) assert.ok(!adds(context, part), context);
+  assert.ok(adds("pay $40.", 40) && adds("Ann's turn", "Ann") && adds("mail 'ann'", "ann"));
+});
+
+Deno.test("a masked secret is never sent as a value", () => {
+  assert.ok(!allows({}, { to: "[masked]" }, read(["/to"])));
+});
+
+Deno.test("a name, an id or a token is not learned as a choice", async () => {
+  for (const level of ["AliceSmith", "Ann", "acct42", "sk-abcdefghijklmnop"]) {
+    assert.deepEqual(await learned({ level }, { level: "high" }), [], level);
+  }
+});
+
+Deno.test("a move is learned although the model left the unread key behind", async () => {
+  assert.deepEqual(await learned({ note: "a" }, { note: "a", body: "a" }), [["/note", "/body"]]);
+});
