@@ -11,10 +11,14 @@ interface Answer {
   message: { content: string };
   messages: object[];
   tool_calls: { tool: string; error: string | null; fixes: { description: string }[] }[];
-  pending: { id: string; tool: string; arguments: object }[];
+  pending: { id: string; tool: string; arguments: object; reason: string }[];
 }
 
 const { SUPABASE_URL, SUPABASE_SECRET_KEY } = Deno.env.toObject();
+if (!SUPABASE_URL || !SUPABASE_SECRET_KEY || Deno.args.length === 0) {
+  console.error("Set SUPABASE_URL and SUPABASE_SECRET_KEY, and give a question as the argument.");
+  Deno.exit(2);
+}
 const supabase = createClient(SUPABASE_URL, SUPABASE_SECRET_KEY, {
   auth: { autoRefreshToken: false },
 });
@@ -41,6 +45,8 @@ while (true) {
     break;
   }
   for (const call of data.pending) {
-    approvals[call.id] = confirm(`Run ${call.tool} with ${JSON.stringify(call.arguments)}?`);
+    approvals[call.id] = confirm(
+      `${call.reason} Run ${call.tool} with ${JSON.stringify(call.arguments)}?`,
+    );
   }
 }

@@ -28,7 +28,7 @@ export function ChatPage(props: { supabase: SupabaseClient; url: string; publish
     sendAutomaticallyWhen: lastAssistantMessageIsCompleteWithApprovalResponses,
   });
 
-  function show(part: Message["parts"][number]) {
+  function show(part: Message["parts"][number], isLatest: boolean) {
     if (part.type === "text") return <p>{part.text}</p>;
     if (part.type === "data-retry") {
       const { data } = part;
@@ -40,11 +40,14 @@ export function ChatPage(props: { supabase: SupabaseClient; url: string; publish
     if (part.state !== "approval-requested") {
       return <p>{part.toolName}: {part.errorText ?? part.state}</p>;
     }
+    // A new message abandons a call that was still waiting.
+    if (!isLatest) return <p>{part.toolName}: not run</p>;
     const answer = (approved: boolean) =>
       addToolApprovalResponse({ id: part.approval.id, approved });
     return (
       <p>
-        Run {part.toolName} with <code>{JSON.stringify(part.input)}</code>?
+        {part.approval.requestReason} Run {part.toolName} with{" "}
+        <code>{JSON.stringify(part.input)}</code>?
         <button type="button" onClick={() => answer(true)}>Run</button>
         <button type="button" onClick={() => answer(false)}>Deny</button>
       </p>
@@ -55,7 +58,9 @@ export function ChatPage(props: { supabase: SupabaseClient; url: string; publish
     <main>
       {messages.map(({ id, role, parts }) => (
         <article key={id} aria-label={role}>
-          {parts.map((part, index) => <div key={index}>{show(part)}</div>)}
+          {parts.map((part, index) => (
+            <div key={index}>{show(part, id === messages.at(-1)?.id)}</div>
+          ))}
         </article>
       ))}
       {error && <p role="alert">{error.message}</p>}

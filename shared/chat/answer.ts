@@ -54,6 +54,8 @@ export interface PendingCall {
   tool: string;
   arguments: JsonObject;
   fixes: Fix[];
+  /** A sentence for the user. */
+  reason: string;
 }
 
 const count = z.int().min(0);
@@ -75,7 +77,14 @@ export const chatAnswerSchema = z.object({
     run_id: z.string().nullable(),
     replayed: z.boolean(),
   })).describe("One mcp-execute answer each; `run_id` is null where chat did not send the call."),
-  pending: z.array(z.object({ ...callFields, arguments: jsonObject, fixes: z.array(jsonObject) })),
+  pending: z.array(
+    z.object({
+      ...callFields,
+      arguments: jsonObject,
+      fixes: z.array(jsonObject),
+      reason: z.string(),
+    }),
+  ),
   unavailable: z.array(z.object({ server: z.string(), code: z.string(), error: z.string() })),
   summary: z.object({
     total: count,

@@ -9,20 +9,23 @@ import { supersede } from "../store/conversations.ts";
 import type { Usage } from "../store/runs.ts";
 import type { CatalogTool, ToolService } from "../tools/mod.ts";
 import type { CallAnswer, CallOutcome, PendingCall, Unsent } from "./answer.ts";
+import { WHY_ASKED } from "./approval.ts";
 import { Dispatcher, notSent, type Outgoing } from "./dispatch.ts";
 import type { Listener } from "./events.ts";
 import { type Ended, isSpent, mends, MOST_CALLS, objection } from "./guards.ts";
 import { type Call, callsIn, openCalls, turnStart, userWords } from "./history.ts";
-import { newCallId, type TurnIdentity } from "./identity.ts";
+import { newCallId, type TurnIdentity, type UnfinishedTurn } from "./identity.ts";
 import { batches, type Plan, planCall, unknownTool } from "./plan.ts";
 import { reportOf, writeReport } from "./report.ts";
 import type { ChatRequest } from "./request.ts";
 import type { Toolbox } from "./toolbox.ts";
+import { UnseenWrites } from "./unseen.ts";
 
 export interface CallSetting {
   context: RequestContext;
   request: ChatRequest;
   identity: TurnIdentity;
+  unfinished: UnfinishedTurn[];
   tools: ToolService;
   toolbox: Toolbox;
   usage: Usage;
@@ -45,12 +48,14 @@ export class Calls {
   readonly #plans: Plan[];
   readonly #renamings = new Map<Call, Fix>();
   readonly #dispatcher: Dispatcher;
+  readonly #unseen: UnseenWrites;
 
   constructor(private readonly setting: CallSetting) {
     const { context, tools, identity, usage, request: { entries, conversationId } } = setting;
     this.#plans = callsIn(entries.slice(turnStart(entries))).slice(-MOST_RECORDED - MOST_CALLS)
       .map((call) => this.#plan(call));
     this.#dispatcher = new Dispatcher(context, tools, { ...identity, conversationId, usage });
+    this.#unseen = new UnseenWrites(setting.unfinished, (call) => this.#plan(call));
   }
 
   /** Of the calls that ended in this request, in the model's order. */
@@ -64,10 +69,11 @@ export class Calls {
 
   /** Goes on with the calls that the history leaves open. None of them runs without a yes. */
   async resume(): Promise<void> {
-    const open = new Set(openCalls(this.setting.request.entries));
-    const plans = this.#plans.filter(({ call, tool }) =>
-      open.has(call) && (call.approval || tool?.policy.mode === "ask")
+    await this.#unseen.recover(this.#dispatcher).catch((error) =>
+      this.setting.context.runtime.log("warn", "recover_failed", { error: messageOf(error) })
     );
+    const open = new Set(openCalls(this.setting.request.entries));
+    const plans = this.#plans.filter(({ call, asks }) => open.has(call) && (call.approval || asks));
     await this.#settleAll(plans);
   }
 
@@ -86,8 +92,11 @@ export class Calls {
   }
 
   #plan(call: Call): Plan {
-    const { toolbox, tools, context: { runtime } } = this.setting;
-    return planCall(call, toolbox.get(call.name)?.tool, tools, runtime.settings.maxNesting);
+    const { toolbox, tools, request: { entries }, context: { runtime } } = this.setting;
+    // Only a call of the last step can still be sent.
+    const earlier = entries.slice(turnStart(entries), -1);
+    const tool = toolbox.get(call.name)?.tool;
+    return planCall(call, tool, tools, runtime.settings.maxNesting, earlier);
   }
 
   #adopt(made: ModelToolCall): Plan {
@@ -106,7 +115,7 @@ export class Calls {
       this.#renamings.set(call, fix);
     }
     const plan = this.#plan(call);
-    if (plan.tool?.policy.mode === "ask" && !plan.fault) {
+    if (plan.asks && !plan.fault) {
       // What the user sees and approves is what the history holds, and so what is sent.
       call.arguments = JSON.stringify(plan.repaired);
       if (identity.isAnonymous) call.id = newCallId(identity.scope);
@@ -147,7 +156,7 @@ export class Calls {
     }
 
     const outgoing = this.#outgoing(plan, tool);
-    if (tool.policy.mode === "ask" && !call.approval) return await this.#hold(plan, outgoing);
+    if (plan.asks && !call.approval) return await this.#hold(plan, outgoing, WHY_ASKED[plan.asks]);
     const outcome = await this.#dispatcher.send(
       outgoing,
       (progress) => this.setting.listener?.({ type: "progress", id: call.id, progress }),
@@ -156,7 +165,8 @@ export class Calls {
     if (outcome.success) await this.#closeMended(plan, tool, outcome);
   }
 
-  #outgoing({ call, given, repaired, valid }: Plan, tool: CatalogTool): Outgoing {
+  #outgoing(plan: Plan, tool: CatalogTool): Outgoing {
+    const { call, given, repaired, valid } = plan;
     const { entries } = this.setting.request;
     const knownRuns = callsIn(entries).filter(({ name }) => name === call.name)
       .flatMap((earlier) => reportOf(earlier)?.run_id ?? []);
@@ -165,11 +175,12 @@ export class Calls {
     const isDone = this.#ended(this.#plans).some((one) =>
       one.name === call.name && one.report.success && jsonEqual(one.arguments, repaired)
     );
-    return { tool, given, repaired, valid, context, knownRuns, isDone };
+    const unseenIn = this.#unseen.scopesFor(plan);
+    return { tool, given, repaired, valid, context, knownRuns, isDone, unseenIn };
   }
 
   /** Nobody is asked to approve a call that could not be sent anyway. */
-  async #hold(plan: Plan, outgoing: Outgoing): Promise<void> {
+  async #hold(plan: Plan, outgoing: Outgoing, reason: string): Promise<void> {
     const clearance = await this.#dispatcher.clearance(outgoing).catch((error) => {
       const { code, message } = toRefusal(this.setting.context.runtime, error);
       return { unsent: { code, error: message } };
@@ -179,8 +190,8 @@ export class Calls {
     for (const fix of fixes) this.#tell(call, fix);
     const { server, definition: { name: tool } } = outgoing.tool;
     const args = isJsonObject(repaired) ? repaired : {};
-    this.pending.push({ id: call.id, server, tool, arguments: args, fixes });
-    this.setting.listener?.({ type: "pending", id: call.id });
+    this.pending.push({ id: call.id, server, tool, arguments: args, fixes, reason });
+    this.setting.listener?.({ type: "pending", id: call.id, reason });
   }
 
   #tell({ id }: Call, fix: Fix): void {

@@ -76,6 +76,7 @@ export class ChunkWriter {
         return this.write({
           type: "tool-approval-request",
           approvalId: event.id,
+          reason: event.reason,
           toolCallId: event.id,
         });
       case "result":

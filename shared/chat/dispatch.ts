@@ -7,7 +7,7 @@ import { readWrites } from "../store/conversations.ts";
 import type { Usage } from "../store/runs.ts";
 import type { CatalogTool, ToolEvent, ToolService } from "../tools/mod.ts";
 import { type CallOutcome, type Unsent, unsentAnswer } from "./answer.ts";
-import { clear, type Clearance, keyPrefix } from "./writes.ts";
+import { clear, type Clearance, findSent, keyPrefix, type SentWrite } from "./writes.ts";
 
 export interface Outgoing {
   tool: CatalogTool;
@@ -21,6 +21,8 @@ export interface Outgoing {
   knownRuns: string[];
   /** Whether the history shows that this very call has succeeded in this turn. */
   isDone: boolean;
+  /** The scopes of earlier turns that may have sent this very call without the user seeing it. */
+  unseenIn: string[];
 }
 
 const FIRST_POLL_MS = 100;
@@ -42,11 +44,8 @@ export class Dispatcher {
     private readonly turn: { scope: string; conversationId?: string; usage: Usage },
   ) {}
 
-  /** Throws where the store is down, so that no write goes out unchecked. */
-  async clearance({ tool, repaired, valid, knownRuns, isDone }: Outgoing): Promise<Clearance> {
-    const { server, definition: { name }, policy: { readOnly, repeatable } } = tool;
-    if (readOnly) return { key: undefined };
-    const prefix = await keyPrefix(this.turn.scope, server, name);
+  async #read(scope: string, { server, definition: { name } }: CatalogTool, knownRuns: string[]) {
+    const prefix = await keyPrefix(scope, server, name);
     const record = await readWrites(this.context.runtime.store, this.context.caller, {
       conversationId: this.turn.conversationId,
       server,
@@ -54,6 +53,25 @@ export class Dispatcher {
       keyPrefix: prefix,
       knownRuns,
     });
+    return { prefix, record };
+  }
+
+  /** The write with these arguments that the turn of `scope` sent, if it sent one. */
+  async recall(scope: string, tool: CatalogTool, args: Json): Promise<SentWrite | undefined> {
+    const { prefix, record } = await this.#read(scope, tool, []);
+    return await findSent(args, prefix, record);
+  }
+
+  /** Throws where the store is down, so that no write goes out unchecked. */
+  async clearance(call: Outgoing): Promise<Clearance> {
+    const { tool, repaired, valid, knownRuns, isDone, unseenIn } = call;
+    const { readOnly, repeatable } = tool.policy;
+    if (readOnly) return { key: undefined };
+    for (const scope of repeatable ? [] : unseenIn) {
+      const sent = await this.recall(scope, tool, repaired);
+      if (sent) return { key: sent.key };
+    }
+    const { prefix, record } = await this.#read(this.turn.scope, tool, knownRuns);
     const last = this.#written.lastIndexOf(signature(tool, repaired));
     const isUndone = last >= 0 && last < this.#written.length - 1;
     return clear({ arguments: repaired, valid, repeatable, isUndone, isDone }, prefix, record);

@@ -9,7 +9,7 @@ export type TurnEvent =
   | { type: "text"; delta: string }
   | { type: "call"; call: Call; server: string | null; tool: string }
   | { type: "progress"; id: string; progress: ToolEvent }
-  | { type: "pending"; id: string }
+  | { type: "pending"; id: string; reason: string }
   | { type: "result"; answer: CallAnswer };
 
 export type Listener = (event: TurnEvent) => void;

@@ -5,7 +5,7 @@ import { Refusal } from "../http/refusal.ts";
 import { createModel } from "../model/mod.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import { type InternalTool, ToolService } from "../tools/mod.ts";
-import { identifyTurn } from "./identity.ts";
+import { identifyTurn, unfinishedTurns } from "./identity.ts";
 import { readChatRequest } from "./request.ts";
 import { streamTurn } from "./stream.ts";
 import { Toolbox } from "./toolbox.ts";
@@ -33,6 +33,7 @@ export function createChatHandler(runtime: Runtime, internalTools: InternalTool[
       toolbox: await Toolbox.of(catalog.tools),
       unavailable: catalog.unavailable,
       identity: await identifyTurn(request),
+      unfinished: await unfinishedTurns(request),
     };
     if (request.stream) return streamTurn(setting);
 

@@ -12,7 +12,13 @@ export interface Call extends ModelToolCall {
 }
 
 /** One answer of the model, with what came of its calls. */
-export type Step = { role: "assistant"; content: string; calls: Call[] };
+export type Step = {
+  role: "assistant";
+  content: string;
+  calls: Call[];
+  /** True where the client's stream broke off in this step's text. */
+  isPartial?: boolean;
+};
 export type UserEntry = { role: "user"; content: string | JsonObject[]; id?: string };
 export type Entry = { role: "system"; content: string } | UserEntry | Step;
 

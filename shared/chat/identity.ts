@@ -1,7 +1,7 @@
 /** Tells a repeat of a turn (regenerated, retried, approved twice) from a new one. */
 
 import { stateFingerprint } from "../loop/fingerprint.ts";
-import { callsIn, lastUserEntry, turnStart } from "./history.ts";
+import { type Call, callsIn, type Entry, lastUserEntry, turnStart } from "./history.ts";
 import type { ChatRequest } from "./request.ts";
 
 export interface TurnIdentity {
@@ -11,6 +11,13 @@ export interface TurnIdentity {
   isAnonymous: boolean;
 }
 
+/** An earlier turn whose end the client never got, so it may have made writes that nobody saw. */
+export interface UnfinishedTurn {
+  scope: string;
+  calls: Call[];
+}
+
+const MOST_UNFINISHED = 3;
 const SCOPE_DIGITS = 20;
 const SCOPED_ID = new RegExp(`^call_([0-9a-f]{${SCOPE_DIGITS}})_[0-9a-f]+$`);
 
@@ -43,4 +50,24 @@ export async function identifyTurn(request: ChatRequest): Promise<TurnIdentity> 
   if (mark === undefined) return { scope: randomHex(SCOPE_DIGITS), isAnonymous: true };
   const scope = (await stateFingerprint(mark)).slice(0, SCOPE_DIGITS);
   return { scope, isAnonymous: !conversationId && !messageId };
+}
+
+function isFinished(turn: Entry[]): boolean {
+  const last = turn.at(-1);
+  return last?.role === "assistant" && last.calls.length === 0 && !last.isPartial;
+}
+
+/** Those just before the current turn, newest first. */
+export async function unfinishedTurns(request: ChatRequest): Promise<UnfinishedTurn[]> {
+  const turns: UnfinishedTurn[] = [];
+  let { entries } = request;
+  while (turns.length < MOST_UNFINISHED) {
+    entries = entries.slice(0, turnStart(entries) - 1);
+    const start = turnStart(entries);
+    const turn = entries.slice(start).filter(({ role }) => role !== "system");
+    if (start === 0 || isFinished(turn)) break;
+    const { scope } = await identifyTurn({ ...request, entries, idempotencyKey: undefined });
+    turns.push({ scope, calls: callsIn(turn) });
+  }
+  return turns;
 }

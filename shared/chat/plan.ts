@@ -6,7 +6,8 @@ import type { Fix } from "../loop/fix.ts";
 import { compileLeniently } from "../schema/mod.ts";
 import type { CatalogTool, ToolService } from "../tools/mod.ts";
 import type { Unsent } from "./answer.ts";
-import { type Call, objectIn } from "./history.ts";
+import { whyAsk, type WhyAsked } from "./approval.ts";
+import { type Call, type Entry, objectIn } from "./history.ts";
 
 export interface Plan {
   call: Call;
@@ -16,6 +17,8 @@ export interface Plan {
   repaired: Json;
   valid: boolean;
   fixes: Fix[];
+  /** Why the call needs approval, if it does. */
+  asks?: WhyAsked;
   /** Why the call cannot go anywhere, whatever came before it. */
   fault?: Unsent;
 }
@@ -43,6 +46,7 @@ export function planCall(
   tool: CatalogTool | undefined,
   tools: Pick<ToolService, "preview">,
   maxNesting: number,
+  earlier: Entry[],
 ): Plan {
   const isTooDeep = nestsDeeperThan(call.arguments, maxNesting);
   const given = (!isTooDeep && objectIn(call.arguments)) || call.arguments;
@@ -53,11 +57,10 @@ export function planCall(
   const preview = tools.preview(tool, given);
   const repaired = preview?.arguments ?? given;
   const valid = preview?.valid ?? false;
+  const asks = whyAsk(call.name, tool, earlier);
   // Model repair runs inside the send, after the approval, and nobody would have seen its result.
-  const fault = tool.policy.mode === "ask" && !valid
-    ? invalid(describeFaults(tool, repaired))
-    : undefined;
-  return { ...plan, repaired, valid, fixes: preview?.fixes ?? [], fault };
+  const fault = asks && !valid ? invalid(describeFaults(tool, repaired)) : undefined;
+  return { ...plan, repaired, valid, fixes: preview?.fixes ?? [], asks, fault };
 }
 
 /** Neighbouring read-only calls run together; any other runs alone, in the model's order. */

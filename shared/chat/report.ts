@@ -73,8 +73,7 @@ function advice({ success, replayed, escalation, metadata, requires_retry }: Rep
       "person must check.";
   }
   if (replayed) {
-    return "This very call was already sent for this message, and was not sent again. This is " +
-      "its answer.";
+    return "This very call was already sent, and was not sent again. This is its answer.";
   }
   if (success || requires_retry || metadata.executed === "no") return undefined;
   return "It may have taken effect, wholly or in part.";

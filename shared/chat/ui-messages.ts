@@ -89,8 +89,10 @@ function stepsOf(parts: Part[]): Step[] {
   for (const part of parts) {
     const step = steps[steps.length - 1];
     if (part.type === "step-start") steps.push({ role: "assistant", content: "", calls: [] });
-    else if (part.type === "text") step.content += part.text ?? "";
-    else if (part.toolCallId && part.state !== "input-streaming") {
+    else if (part.type === "text") {
+      step.content += part.text ?? "";
+      if (part.state === "streaming") step.isPartial = true;
+    } else if (part.toolCallId && part.state !== "input-streaming") {
       step.calls.push(callOf(part, part.toolCallId));
     }
   }

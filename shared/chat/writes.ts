@@ -1,6 +1,6 @@
 /** Decides whether a write may go out, and under which idempotency key. */
 
-import { type Json, jsonEqual } from "../json/value.ts";
+import { type Json, jsonEqual, type JsonObject } from "../json/value.ts";
 import { stateFingerprint } from "../loop/fingerprint.ts";
 import { writeKey, type WriteRecord } from "../store/conversations.ts";
 import type { Unsent } from "./answer.ts";
@@ -27,12 +27,31 @@ export async function keyPrefix(scope: string, server: string, tool: string): Pr
   return `chat${(await stateFingerprint([scope, server, tool])).slice(0, DIGITS)}`;
 }
 
-export async function clear(write: Write, prefix: string, record: WriteRecord): Promise<Clearance> {
-  const key = writeKey(prefix, (await stateFingerprint(write.arguments)).slice(0, DIGITS));
+async function lookUp(args: Json, prefix: string, record: WriteRecord) {
+  const key = writeKey(prefix, (await stateFingerprint(args)).slice(0, DIGITS));
   const earlier = record.writes.map(({ key, answer }) => ({ key, answer: objectIn(answer ?? "") }));
   // The model may have repaired the first one, so what was last sent is compared as well.
   const same = earlier.find((one) => one.key === key) ??
-    earlier.find(({ answer }) => jsonEqual(answer?.arguments, write.arguments));
+    earlier.find(({ answer }) => jsonEqual(answer?.arguments, args));
+  return { key, earlier, same };
+}
+
+/** `answer` is absent while the write is under way. */
+export interface SentWrite {
+  key: string;
+  answer: JsonObject | undefined;
+}
+
+export async function findSent(
+  args: Json,
+  prefix: string,
+  record: WriteRecord,
+): Promise<SentWrite | undefined> {
+  return (await lookUp(args, prefix, record)).same;
+}
+
+export async function clear(write: Write, prefix: string, record: WriteRecord): Promise<Clearance> {
+  const { key, earlier, same } = await lookUp(write.arguments, prefix, record);
   const isWorthRepeating = write.repeatable && (write.isUndone || same?.answer?.success === false);
   if (same && !isWorthRepeating) return { key: same.key };
 
