@@ -2,11 +2,12 @@
 
 import type { Json, JsonObject } from "../json/value.ts";
 
+/** `hadSession` tells whether the request carried a session id, where that is known. */
 export type Evidence =
   /** A `tools/call` result, whole: `content`, `structuredContent`, `isError`, `resultType`... */
   | { type: "result"; result: JsonObject }
   /** The server answered with a JSON-RPC error. */
-  | { type: "jsonrpc_error"; code: number; message: string; data?: Json }
+  | { type: "jsonrpc_error"; code: number; message: string; data?: Json; hadSession?: boolean }
   /** The MCP endpoint answered with something that is no JSON-RPC reply, whatever the status. */
   | {
     type: "http";
@@ -14,7 +15,6 @@ export type Evidence =
     /** Names are in lower case. */
     headers: Record<string, string>;
     body: string;
-    /** Whether the request carried a session id. Absent where that is not known. */
     hadSession?: boolean;
   }
   /** No answer: the connection failed, dropped or stalled. */

@@ -22,6 +22,7 @@ export class Watch {
   evidence: Evidence | undefined;
   /** Text on its stream that was no JSON-RPC, which is all that some servers say of a fault. */
   stray: Evidence | undefined;
+  hadSession = false;
   readonly #abandon = new AbortController();
 
   get signal(): AbortSignal {
@@ -88,6 +89,8 @@ export class Wire {
       if (watch) watch.fail(evidence);
       else this.lastFault = evidence;
     };
+    const hadSession = headers.has("mcp-session-id") || (!isGet && Boolean(this.onSharedStreamEnd));
+    if (watch) watch.hadSession = hadSession;
     this.lastFault = undefined;
 
     try {
@@ -98,7 +101,7 @@ export class Wire {
         status,
         headers: Object.fromEntries(response.headers),
         body: text.slice(0, LONGEST_ERROR_BODY),
-        hadSession: headers.has("mcp-session-id") || (!isGet && Boolean(this.onSharedStreamEnd)),
+        hadSession,
       });
       const contentType = response.headers.get("content-type")?.toLowerCase() ?? "";
       if (response.ok && response.body && contentType.startsWith("text/event-stream")) {
@@ -142,7 +145,13 @@ export class Wire {
       if (watch && isJsonObject(result)) watch.evidence ??= { type: "result", result };
       else if (watch && isJsonObject(error) && typeof error.code === "number") {
         const { code, data } = error;
-        watch.evidence ??= { type: "jsonrpc_error", code, message: messageOf(error), data };
+        watch.evidence ??= {
+          type: "jsonrpc_error",
+          code,
+          message: messageOf(error),
+          data,
+          hadSession: watch.hadSession,
+        };
       }
       return id !== null;
     });

@@ -30,6 +30,13 @@ async function bridge(entry) {
 
 const factsOf = (answer) => JSON.parse(answer.text).result.structuredContent;
 
+Deno.test("a credential in a server's env is masked in its replies, and a setting is not", async () => {
+  const env = { API_TOKEN: "opensesame", REGION: "europe-west" };
+  await using server = await bridge({ ...stdioEntry("old"), env });
+  const { text } = await server.call("echo", { said: "opensesame in europe-west" });
+  assert.match(text, /\[masked\] in europe-west/);
+});
+
 for (const kind of ["old", "both", "stateless"]) {
   Deno.test(`the official client reaches a stdio server of the kind "${kind}", twice`, async () => {
     await using server = await bridge(stdioEntry(kind));

@@ -6,7 +6,7 @@
  */
 
 import type { Evidence, Exchange } from "../../mcp/evidence.ts";
-import { judgeEndpoint, readHttpBody } from "./endpoint.ts";
+import { doubtRefusal, judgeEndpoint, readHttpBody } from "./endpoint.ts";
 import { judgeReport } from "./judge.ts";
 import { elicitationText, readResult } from "./result.ts";
 import { clip, quotedRpcCode } from "./text.ts";
@@ -47,8 +47,8 @@ function diagnoseEvidence(evidence: Evidence, call: Call): Diagnosis {
     }
     case "jsonrpc_error": {
       const { code: rpcCode, message: text, data: detail } = evidence;
-      const report: Report = { carrier: "jsonrpc", text, rpcCode, detail };
-      return fromReport(judgeReport(report, call), report, call);
+      const report: Report = { carrier: "jsonrpc", text, rpcCode, detail, replies: "error" };
+      return fromReport(doubtRefusal(judgeReport(report, call), report, evidence), report, call);
     }
     case "http": {
       const report = readHttpBody(evidence.body);
@@ -59,7 +59,9 @@ function diagnoseEvidence(evidence: Evidence, call: Call): Diagnosis {
         evidence.headers,
       );
       const message = `HTTP ${evidence.status}${judged.message && `: ${judged.message}`}`;
-      return { ...judged, message, httpStatus: evidence.status, transport: evidence.status >= 500 };
+      // Some servers give whatever a handler throws the status 500.
+      const transport = evidence.status >= 500 && !(evidence.status === 500 && report.replies);
+      return { ...judged, message, httpStatus: evidence.status, transport };
     }
     case "network": {
       const executed = evidence.cause === "unreachable" ? "no" : "maybe";

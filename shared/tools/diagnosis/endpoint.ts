@@ -17,6 +17,9 @@ const REFUSALS: Record<number, readonly FailureCode[]> = {
   429: ["quota"],
 };
 
+const NO_SESSION_YET =
+  /not initiali[sz]ed|before initiali[sz]ation|(?:no valid|missing) (?:mcp[ -])?session/i;
+
 export function readHttpBody(body: string): Report {
   const start = body.slice(0, 65_536).trim();
   const text = /^(?:event|id|data):/.test(start)
@@ -25,15 +28,46 @@ export function readHttpBody(body: string): Report {
   if (text.startsWith("<")) return { carrier: "http", text: visibleText(text) };
   const detail = parseSmallObject(text);
   const error = detail?.error;
+  const hasId = detail?.jsonrpc !== undefined && (detail.id ?? null) !== null;
+  if (hasId && detail.result !== undefined) {
+    return { carrier: "http", text, detail, replies: "result" };
+  }
   if (isJsonObject(error) && typeof error.message === "string" && typeof error.code === "number") {
     if (detail?.jsonrpc !== undefined || error.code < 0) {
-      return { carrier: "http", text: error.message, rpcCode: error.code, detail: error.data };
+      return {
+        carrier: "http",
+        text: error.message,
+        rpcCode: error.code,
+        detail: error.data,
+        ...hasId && { replies: "error" },
+      };
     }
   }
   return { carrier: "http", text, detail };
 }
 
+/**
+ * A transport that refuses a session often echoes the request's id, but so does a handler that
+ * throws after its work. The words count only where they can be about the MCP session.
+ */
+export function doubtRefusal(
+  verdict: Verdict,
+  report: Report,
+  { hadSession }: { hadSession?: boolean },
+): Verdict {
+  if (!verdict.sessionLost || !report.replies || NO_SESSION_YET.test(report.text)) return verdict;
+  const isHandlers = hadSession === false || report.rpcCode === -32603 ||
+    (report.carrier === "jsonrpc" && /expired/i.test(report.text));
+  return isHandlers ? SESSION_ENDED : verdict;
+}
+
 export function judgeEndpoint(http: HttpEvidence, report: Report, call: Call): Verdict {
+  const verdict = doubtRefusal(judgeStatus(http, report, call), report, http);
+  // Whatever the status says, a result comes from a tool that was called.
+  return report.replies === "result" ? { ...verdict, executed: "maybe" } : verdict;
+}
+
+function judgeStatus(http: HttpEvidence, report: Report, call: Call): Verdict {
   const { status, headers } = http;
   const said = judgeReport(report, call);
   const reason = `The MCP endpoint answered HTTP ${status}.`;

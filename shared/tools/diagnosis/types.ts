@@ -69,5 +69,7 @@ export interface Report {
   text: string;
   /** The code of a real JSON-RPC error, as opposed to one quoted in the text. */
   rpcCode?: number;
+  /** Set for a JSON-RPC reply that bears a request's id, so the server had read that request. */
+  replies?: "result" | "error";
   detail?: Json;
 }
