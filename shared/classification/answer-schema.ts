@@ -3,32 +3,14 @@
 import { z } from "zod";
 import { jsonObject } from "../http/fields.ts";
 import { ESCALATION_REASONS } from "../loop/loop.ts";
-import { ACTIONS } from "../store/runs.ts";
+import { fixSchema, runAnswerSchema } from "../runs/answer.ts";
 import type { ClassificationAnswer } from "./answer.ts";
 import { CHECK_IDS, DECISIONS, SEVERITIES } from "./report.ts";
 
-const fix = z.object({
-  rule: z.string(),
-  path: z.string(),
-  description: z.string(),
-  lossy: z.boolean(),
-  fixed_by: z.enum(["rule", "person"]),
-});
-
 const finding = z.object({ check: z.enum(CHECK_IDS), kind: z.string(), path: z.string() });
 
-export const classificationAnswerSchema = z.object({
-  success: z.boolean(),
+export const classificationAnswerSchema = runAnswerSchema.extend({
   code: z.enum(ESCALATION_REASONS).nullable(),
-  error: z.string().nullable(),
-  run_id: z.uuid(),
-  attempts: z.int(),
-  fixes: z.array(fix),
-  escalation: z.object({
-    id: z.uuid(),
-    reason: z.enum(ESCALATION_REASONS),
-    options: z.array(z.enum(ACTIONS)),
-  }).nullable(),
   decision: z.enum(DECISIONS).exclude(["AUTO_RETRY"]),
   reason: z.string(),
   classification: jsonObject,
@@ -47,7 +29,7 @@ export const classificationAnswerSchema = z.object({
     attempt: z.int(),
     issues_before_fix: z.int(),
     fixable_issues: z.int(),
-    fixes_applied: z.array(fix),
+    fixes_applied: z.array(fixSchema),
     decision_before_retry: z.enum(DECISIONS),
   })),
 }) satisfies z.ZodType<ClassificationAnswer>;

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { jsonObject, jsonValue } from "../http/fields.ts";
-import { ESCALATION_REASONS } from "../loop/loop.ts";
+import { escalationSchema, runAnswerSchema } from "../runs/answer.ts";
 import { ACTIONS } from "../store/runs.ts";
 
 const LONGEST_NOTE = 10_000;
@@ -11,15 +11,10 @@ export const resolveRequestSchema = z.object({
   note: z.string().max(LONGEST_NOTE).nullish(),
 });
 
-export const resolveAnswerSchema = z.object({
+export const resolveAnswerSchema = runAnswerSchema.pick({ code: true, error: true }).extend({
   success: z.boolean().describe("False where a child run did not succeed."),
-  code: z.string().nullable(),
-  error: z.string().nullable(),
-  escalation: z.object({
-    id: z.uuid(),
+  escalation: escalationSchema.extend({
     run_id: z.uuid(),
-    reason: z.enum(ESCALATION_REASONS),
-    options: z.array(z.enum(ACTIONS)),
     status: z.literal("resolved"),
     action: z.enum(ACTIONS),
     note: z.string().nullable(),

@@ -2,8 +2,7 @@
 
 import { z } from "zod";
 import { jsonObject, jsonValue } from "../http/fields.ts";
-import { ESCALATION_REASONS } from "../loop/loop.ts";
-import { ACTIONS } from "../store/runs.ts";
+import { fixSchema, runAnswerSchema } from "../runs/answer.ts";
 
 export const LONGEST_TEMPLATE = 64_000;
 
@@ -27,14 +26,6 @@ export const templateRequestSchema = z.object({
     .describe("False forbids corrections that cut, round or add a default."),
 });
 
-const fix = z.object({
-  rule: z.string(),
-  path: z.string(),
-  description: z.string(),
-  lossy: z.boolean(),
-  fixed_by: z.enum(["rule", "learned", "model", "person"]),
-});
-
 const rowError = z.object({
   path: z.string().describe("A JSON Pointer into the row's output."),
   rule: z.string(),
@@ -44,18 +35,7 @@ const rowError = z.object({
   line: z.number().optional().describe("The template's line."),
 });
 
-export const templateAnswerSchema = z.object({
-  success: z.boolean(),
-  code: z.string().nullable(),
-  error: z.string().nullable(),
-  run_id: z.string(),
-  attempts: z.number(),
-  fixes: z.array(fix),
-  escalation: z.object({
-    id: z.string(),
-    reason: z.enum(ESCALATION_REASONS),
-    options: z.array(z.enum(ACTIONS)),
-  }).nullable(),
+export const templateAnswerSchema = runAnswerSchema.extend({
   template: z.string().describe("The last template that was not refused."),
   output: z.array(jsonValue).describe("By row; null for a bad one."),
   row_errors: z.array(z.object({ row: z.number(), errors: z.array(rowError) }))
@@ -65,7 +45,7 @@ export const templateAnswerSchema = z.object({
   retry_log: z.array(z.object({
     attempt: z.number(),
     template: z.string(),
-    fixes: z.array(fix).describe("The changes made since the attempt before."),
+    fixes: z.array(fixSchema).describe("The changes made since the attempt before."),
     feedback: z.string(),
     issues: z.array(rowError.extend({ rows: z.array(z.number()) })),
   })),
