@@ -3,7 +3,7 @@
 import { z } from "zod";
 import { isExactNumber } from "../json/value.ts";
 import { SEVERITIES } from "./report.ts";
-import { wordForm } from "./text.ts";
+import { quote, wordForm } from "./text.ts";
 
 export const PRESENCE_LEVELS = ["PRIMARY", "EMBEDDED_RAW", "MENTION_ONLY", "NO_EVIDENCE"] as const;
 export type PresenceLevel = typeof PRESENCE_LEVELS[number];
@@ -92,6 +92,13 @@ const trap = z.strictObject({
   document_type: documentType,
   severity: z.enum(SEVERITIES),
   message: z.string().nullish(),
+}, {
+  error: (issue) =>
+    issue.code === "unrecognized_keys"
+      ? `a trap takes name, words, vendors, document_type, severity and message, not ${
+        issue.keys.slice(0, 5).map(quote).join(", ")
+      }`
+      : undefined,
 }).refine(
   ({ words, vendors }) => words?.length || vendors?.length,
   "a trap needs `words` or `vendors`, each a list of text",

@@ -5,15 +5,20 @@ import { findPhrases } from "../search.ts";
 import { quote, wordForm } from "../text.ts";
 import { type Check, eachEntry, isPresent } from "./check.ts";
 
+/** Without `document_types`, nothing else would notice that a trap spells its type another way. */
+const typeKey = (type: string): string => type.toLowerCase().replace(/[\s_-]+/g, "");
+
 /** Where each present type is first claimed. The mixture speaks for types that no segment lists. */
 function presentTypes(classification: Classification): Map<string, string> {
   const paths = new Map<string, string>();
   const listed = new Set<string>();
   eachEntry(classification, (entry, path) => {
-    listed.add(entry.document_type);
-    if (isPresent(entry) && !paths.has(entry.document_type)) paths.set(entry.document_type, path);
+    const type = typeKey(entry.document_type);
+    listed.add(type);
+    if (isPresent(entry) && !paths.has(type)) paths.set(type, path);
   });
-  classification.document_mixture?.forEach(({ document_type: type, overall_share }, index) => {
+  classification.document_mixture?.forEach(({ document_type, overall_share }, index) => {
+    const type = typeKey(document_type);
     if (overall_share > 0 && !listed.has(type)) paths.set(type, `/document_mixture/${index}`);
   });
   return paths;
@@ -33,7 +38,7 @@ export const TRAPS: Check[] = [{
     );
 
     for (const trap of source.traps) {
-      const path = present.get(trap.document_type);
+      const path = present.get(typeKey(trap.document_type));
       if (path === undefined) continue;
       const word = trap.words?.find(({ words }) => source.pageOfTrapWords(words));
       const vendor = trap.vendors?.find(({ words }) => signalled.has(words));

@@ -66,3 +66,15 @@ Deno.test("a malformed trap is refused with its cause", () => {
     assert.throws(() => reportOf(request), { code: "bad_request", message });
   }
 });
+
+Deno.test("a trap fires on its type in another case or spacing", () => {
+  const request = minimal([1], 1);
+  request.document.pages = [{ page_num: 1, text: "requisition" }];
+  request.traps = [{ words: ["requisition"], document_type: "type_0", severity: "MINOR" }];
+  assert.equal(reportOf(request).issues.length, 1);
+});
+
+Deno.test("a trap with an unknown key is told the keys that it may have", () => {
+  const request = bundle((r) => r.traps[0].keywords = ["requisition"]);
+  assert.throws(() => reportOf(request), { message: /takes name, words, vendors.*"keywords"/ });
+});
