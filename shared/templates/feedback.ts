@@ -36,7 +36,8 @@ export function numbered(issues: Issue[]): string {
 export function summary(issues: Issue[]): string {
   const [first] = issues;
   const more = issues.length > 1 ? ` (and ${issues.length - 1} more)` : "";
-  return `${headline(first)} in ${rowList(first)}: expected ${first.expected}, got ${
+  const where = first.rule === "syntax" ? "" : ` in ${rowList(first)}`;
+  return `${headline(first)}${where}: expected ${first.expected}, got ${
     shown(first.actual)
   }${more}.`;
 }

@@ -15,8 +15,8 @@ type Cell = Json | undefined;
 export interface Filter {
   /** How it is called and what it does, for the model. */
   usage: string;
-  /** The names of its arguments, for calls that use keywords. */
-  parameters: string[];
+  /** The names of its arguments, for calls that use keywords. Without them it takes any. */
+  parameters?: string[];
   apply(value: Json, ...args: Cell[]): Cell | Rejection;
 }
 
@@ -62,7 +62,7 @@ function formatUsZip(value: Json, ...country: Cell[]): string | Rejection {
   return zip.padStart(5, "0") + plusFour;
 }
 
-function wholeArgument(filter: string, given: Cell, least: number, most: number): number {
+export function wholeArgument(filter: string, given: Cell, least: number, most: number): number {
   if (Number.isInteger(given) && Number(given) >= least && Number(given) <= most) {
     return Number(given);
   }

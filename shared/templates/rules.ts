@@ -7,7 +7,7 @@ import type { Assessment, Assessor, RowResult } from "./assess.ts";
 import { type FieldKind, fieldKind } from "./fields.ts";
 import { FILTERS, Rejection, usesZip } from "./filters.ts";
 import { type Finding, reference, respelling } from "./issues.ts";
-import { type Leaf, scalarOf } from "./render/assemble.ts";
+import { type Leaf, scalarInCell } from "./render/assemble.ts";
 import { isBlank, type Site, textOf } from "./render/pieces.ts";
 
 interface Remedy {
@@ -80,7 +80,7 @@ const REMEDIES: ((at: Case) => Remedy | false)[] = [
     leaf.quoted && finding.rule === "type" &&
     {
       rule: "unquote",
-      apply: (value) => typeof value === "string" ? scalarOf(value.trim()) : value,
+      apply: (value) => typeof value === "string" ? scalarInCell(value) : value,
     },
   ({ kind, schema: { maxLength } }) =>
     kind === "label" && Number.isInteger(maxLength) && Number(maxLength) > 0 &&

@@ -6,7 +6,7 @@
 import { toPointer } from "../json/pointer.ts";
 import { isJsonObject, type Json, type JsonObject, setOwn } from "../json/value.ts";
 import type { SchemaIssue } from "../schema/mod.ts";
-import { type Leaf, type Node, scalarOf } from "./render/assemble.ts";
+import { type Leaf, type Node, scalarInCell } from "./render/assemble.ts";
 import { isBlank } from "./render/pieces.ts";
 
 export interface Settled {
@@ -75,7 +75,7 @@ class Settlement {
     // Outside quotes, Jinja would have printed the cell "2.5" as the number 2.5.
     const isBare = !leaf.quoted && leaf.slot?.site.json === false;
     const scalar = isBare && /^(type|enum|const|anyOf|oneOf)$/.test(keyword)
-      ? scalarOf(leaf.value.trim()) ?? undefined
+      ? scalarInCell(leaf.value)
       : undefined;
     if (scalar !== undefined) leaf.value = scalar;
     return scalar !== undefined;

@@ -81,7 +81,7 @@ export class TemplateSubject implements Subject<State, Report> {
     if (attempts.some(({ state }) => triedIn(state).trim() === proposal)) return escalate("cycle");
 
     const next = assessor.assess(proposal);
-    const verdict = vet(kept, next, assessor, job.allowLossy);
+    const verdict = vet(kept, next, assessor, job);
     if (assessor.isSpent) return escalate("deadline");
     if (verdict.kind === "accepted") {
       this.#next = next;

@@ -15,7 +15,11 @@ const address: JsonObject = {
   ...object(["AddressLine", "City", "CountryCode"], {
     AddressLine: { type: "array", minItems: 1, maxItems: 3, items: text(35) },
     City: text(30),
-    StateProvinceCode: text(5),
+    StateProvinceCode: {
+      ...text(5),
+      pattern: "^\\S(?:.*\\S)?$",
+      description: "a code without spaces around it",
+    },
     PostalCode: text(9),
     CountryCode: { type: "string", pattern: "^[A-Za-z]{2}$", description: "2-letter country code" },
   }),

@@ -92,14 +92,22 @@ function unmask(answer: string, original: string): string {
   }, parts[0]);
 }
 
-/** The template in a `jinja2`, `json` or plain fence, or the whole answer where there is none. */
+/** An answer without a fence, less the sentences before and after its template. */
+function withoutProse(answer: string): string {
+  const lines = answer.trim().split("\n");
+  const first = lines.findIndex((line) => /^\s*[{[]/.test(line));
+  const last = lines.findLastIndex((line) => /[}\]]$/.test(line.trimEnd()));
+  return (first < 0 || last < first ? lines : lines.slice(first, last + 1)).join("\n").trim();
+}
+
+/** The template in a `jinja2`, `json` or plain fence, or in none. */
 export function templateIn(answer: string, original: string): string {
   const blocks = answer.replace(/^\s*<think>[^]*?<\/think>/, "").split("```");
   const fences = blocks.filter((_, at) => at % 2 === 1)
     .map((block) => block.replace(/^[\w+-]*[ \t]*\r?\n|^(?:jinja2?|json)\b/, "").trim());
   // A model may quote the old template first, and show sample output last.
   const text = fences.findLast((fence) => /\{[{%]/.test(fence)) ?? fences.at(-1) ??
-    blocks[0].trim();
+    withoutProse(blocks[0]);
   const wrapper = tryParseJson(text);
   const inner = isJsonObject(wrapper) && Object.keys(wrapper).length === 1 && wrapper.template;
   return unmask(typeof inner === "string" && /^\s*[{[].*"/s.test(inner) ? inner : text, original);

@@ -2,6 +2,7 @@
 
 import { getOwn, type Json, type JsonObject, setOwn } from "../../json/value.ts";
 import type { Assessment } from "../assess.ts";
+import { opposites } from "./truths.ts";
 
 const MOST_COLUMNS = 40;
 
@@ -24,6 +25,9 @@ export function probeRows(
   const base: JsonObject = {};
   for (const column of columns) setOwn(base, column, getOwn(sample, column) ?? null);
   return columns.slice(0, MOST_COLUMNS).flatMap((column) =>
-    variants(getOwn(sample, column)).map((cell) => ({ ...base, [column]: cell }))
+    [...variants(getOwn(sample, column)), ...opposites(getOwn(sample, column))].map((cell) => ({
+      ...base,
+      [column]: cell,
+    }))
   );
 }

@@ -5,6 +5,7 @@ import { type FieldKind, fold } from "../fields.ts";
 import { FILTERS, roundTo } from "../filters.ts";
 import { textOf } from "../render/pieces.ts";
 import { isCountryCode, isStateCode } from "./places.ts";
+import { truthOf } from "./truths.ts";
 
 /** `garbled` is a cut that makes another value of the kind: half a phone number, "GE" for Germany. */
 export type Relation =
@@ -39,6 +40,38 @@ function relateNumbers(before: number, after: number, kind?: FieldKind): Relatio
     : "other";
 }
 
+const EXTENSION = /(?:x|ext\.?|extension|#) ?\d{1,6}$/i;
+
+/** A date's year, and its other two numbers as they stand. */
+function dateIn(text: string): { year: string; rest: number[]; isIso: boolean } | undefined {
+  const iso = /^(\d{4})[-/.](\d\d?)[-/.](\d\d?)$/.exec(text);
+  if (iso) return { year: iso[1], rest: iso.slice(2).map(Number), isIso: true };
+  const local = /^(\d\d?)[-/.](\d\d?)[-/.](\d{4})$/.exec(text);
+  return local ? { year: local[3], rest: local.slice(1, 3).map(Number), isIso: false } : undefined;
+}
+
+function relateDates(before: string, after: string): Relation | undefined {
+  const [was, is] = [dateIn(before), dateIn(after)];
+  if (!was || !is) return undefined;
+  const [[a, b], [c, d]] = [was.rest, is.rest];
+  const [isKept, isSwapped] = [a === c && b === d, a === d && b === c];
+  if (was.year !== is.year || !(isKept || isSwapped)) return "other";
+  if (was.isIso === is.isIso) return isKept ? "reformatted" : "other";
+  if (is.isIso && c > 12 && d <= 12) return "other";
+  return a !== b && a <= 12 && b <= 12 ? "converted" : "reformatted";
+}
+
+function relatePhones(was: string, is: string): Relation | undefined {
+  const { apply } = FILTERS.to_ups_phone;
+  const number = apply(is);
+  if (typeof number !== "string") return undefined;
+  // Ten digits alone do not say that the country's code is 1.
+  if (apply(was) === number) {
+    return fold(is).length > fold(was).length && fold(is).length > 10 ? "converted" : "reformatted";
+  }
+  return apply(was.replace(EXTENSION, "").replace(/, ?$/, "")) === number ? "cut" : undefined;
+}
+
 /** Whether `part` can be had by deleting characters from `whole`. */
 function isLeftOf(part: string, whole: string): boolean {
   let at = 0;
@@ -51,6 +84,9 @@ export function relate(before: Json, after: Json, kind?: FieldKind, isAbroad = f
   if (jsonEqual(before, after)) return "same";
   const [was, is] = [textOf(before).trim(), textOf(after).trim()];
   if (was === is) return "reformatted";
+  if (typeof after === "boolean") return truthOf(was) === after ? "reformatted" : "other";
+  const known = kind === "phone" ? relatePhones(was, is) : relateDates(was, is);
+  if (known) return known;
   const zip = kind === "postal" && !isAbroad ? FILTERS.format_us_zip.apply(was) : undefined;
   if (zip === fold(is) || (kind === "phone" && FILTERS.to_ups_phone.apply(was) === fold(is))) {
     return "reformatted";

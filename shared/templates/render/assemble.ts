@@ -56,8 +56,14 @@ const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?$/;
 const KEYWORDS = new Map<string, Json>([["true", true], ["false", false], ["null", null]]);
 
 /** The number, boolean or null that JSON text spells. */
-export function scalarOf(text: string): Json | undefined {
+function scalarOf(text: string): Json | undefined {
   return NUMBER.test(text) ? parseNumber(text) : KEYWORDS.get(text);
+}
+
+/** The number or boolean that a cell shows. Spreadsheets write TRUE, and Python True. */
+export function scalarInCell(cell: string): Json | undefined {
+  return scalarOf(cell.trim().replace(/^(?:true|false)$/i, (word) => word.toLowerCase())) ??
+    undefined;
 }
 
 function partsOf(piece: Piece): Part[] {

@@ -2,6 +2,7 @@
 
 import { defaultValue, FILTERS } from "../filters.ts";
 import type { Program } from "../syntax/compile.ts";
+import { JINJA_FILTERS } from "./jinja-filters.ts";
 import { HIDDEN } from "./marks.ts";
 import { textOf } from "./pieces.ts";
 import type { Recorder } from "./recorder.ts";
@@ -17,15 +18,16 @@ function fallbackIn(args: unknown[]): unknown {
 }
 
 export function recordingFilters({ sites }: Program): Record<string, RecordingFilter> {
-  const atSite =
-    (method: "slot" | "need" | "number" | "addend"): RecordingFilter => (recorder, value, site) =>
-      recorder[method](value, sites[Number(site)]);
-  const shipping = Object.entries(FILTERS).map(([name, filter]): [string, RecordingFilter] => [
+  const atSite = (method: "slot" | "need" | "addend"): RecordingFilter => (recorder, value, site) =>
+    recorder[method](value, sites[Number(site)]);
+  const own = Object.entries({ ...JINJA_FILTERS, ...FILTERS }).map((
+    [name, filter],
+  ): [string, RecordingFilter] => [
     name,
     (recorder, value, ...args) => recorder.apply(name, filter, value, args),
   ]);
   return {
-    ...Object.fromEntries(shipping),
+    ...Object.fromEntries(own),
     default_value: (_, value, ...args) => toPlain(defaultValue(value, fallbackIn(args))),
     // The engine's own would write 2134.0 and "none".
     string: (_, value) => textOf(toPlain(value) ?? ""),
@@ -34,7 +36,8 @@ export function recordingFilters({ sites }: Program): Record<string, RecordingFi
     [HIDDEN.splice]: (recorder, value, site, trims) =>
       recorder.splice(value, sites[Number(site)], trims === true),
     [HIDDEN.need]: atSite("need"),
-    [HIDDEN.number]: atSite("number"),
+    [HIDDEN.number]: (recorder, value, site, strict) =>
+      recorder.number(value, sites[Number(site)], strict === true),
     [HIDDEN.addend]: atSite("addend"),
     [HIDDEN.text]: (recorder, value) => recorder.text(value),
     [HIDDEN.whole]: (recorder, value) => recorder.whole(value),

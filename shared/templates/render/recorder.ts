@@ -1,10 +1,10 @@
 /** Gathers the pieces of one row, as the compiled template calls its filters. */
 
-import { parseNumber } from "../../json/parse.ts";
 import { getOwn, isJsonObject, type JsonObject, setOwn } from "../../json/value.ts";
 import { LimitError } from "../engine/sandbox.ts";
 import { type Filter, FilterUsageError, Rejection } from "../filters.ts";
 import type { Program } from "../syntax/compile.ts";
+import { showsNumber, withNumber } from "./jinja-filters.ts";
 import { hasMark, hasTornMark, mark, splitAtMarks } from "./marks.ts";
 import {
   type Fault,
@@ -21,7 +21,6 @@ import { Crossing, toPlain, UnfitValue } from "./values.ts";
 /** Captured output can be printed twice in a block that is printed twice, and so on. */
 const MOST_PIECES = 50_000;
 const MOST_CHARACTERS = 4_200_000;
-const DECIMAL = /^-?(?:0|[1-9]\d*)(?:\.\d+)?$/;
 const JSON_SITE: Site = {
   line: 0,
   start: 0,
@@ -132,20 +131,22 @@ export class Recorder {
     return isAbsent ? this.#fail(missingPart(site)) : toPlain(value);
   }
 
-  /** An operand of arithmetic. A cell from a CSV file is text even where it shows a number. */
-  number(value: unknown, site: Site): unknown {
-    if (typeof value !== "string" || !DECIMAL.test(value.trim())) return this.need(value, site);
-    const number = parseNumber(value.trim());
+  /**
+   * An operand of arithmetic. A cell from a CSV file is text even where it shows a number. Under
+   * `strict`, other text fails, since the engine would repeat it or rank it above every number.
+   */
+  number(value: unknown, site: Site, strict: boolean): unknown {
+    if (typeof value !== "string" || isBlank(value) || hasMark(value)) {
+      return this.need(value, site);
+    }
+    const number = withNumber(value, Number);
     if (typeof number === "number") return number;
-    return this.#fail({
-      rule: "type",
-      expected: "a number short enough to compute with",
-      actual: value,
-    });
+    if (!strict && !showsNumber(value)) return value;
+    return this.#fail({ rule: "type", expected: number.expected, actual: value });
   }
 
   addend(value: unknown, site: Site): unknown {
-    if (typeof value !== "string" || !DECIMAL.test(value.trim())) return this.need(value, site);
+    if (typeof value !== "string" || !showsNumber(value)) return this.need(value, site);
     return this.#fail({
       rule: "type",
       expected: "`| float` to add text that shows a number, or `~` to join it",
@@ -159,8 +160,13 @@ export class Recorder {
     return [this.#fail({ rule: "missing_value", expected })];
   }
 
-  apply(name: string, { parameters, apply }: Filter, value: unknown, args: unknown[]): unknown {
-    const given = positional(name, parameters, args);
+  apply(
+    name: string,
+    { parameters, apply }: Omit<Filter, "usage">,
+    value: unknown,
+    args: unknown[],
+  ): unknown {
+    const given = parameters ? positional(name, parameters, args) : args;
     const failed = [value, ...given].find(hasMark);
     if (failed || isBlank(value)) return failed ?? value;
     const actual = toPlain(value) ?? null;

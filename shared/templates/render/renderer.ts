@@ -86,7 +86,8 @@ export class Renderer {
     let program: Program;
     try {
       program = this.#run((engine) => {
-        engine.addTemplate(NAME, template);
+        // Only to check the syntax. The engine would refuse a column with an accent in its name.
+        engine.addTemplate(NAME, template.replace(/(?![a-zA-Z])[\p{L}\p{M}]/gu, "z"));
         const compiled = compile(template);
         engine.addTemplate(NAME, compiled.code);
         for (const [name, filter] of Object.entries(recordingFilters(compiled))) {

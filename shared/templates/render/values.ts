@@ -59,6 +59,8 @@ function convert(value: unknown, readText: (text: string) => Json, depth = 0): J
   if (typeof value === "string") return readText(value);
   if (typeof value === "boolean") return value;
   if (typeof value === "number" && Number.isFinite(value)) return value;
+  // The engine's widest integers cross as these, however small their value.
+  if (typeof value === "bigint" && Number.isSafeInteger(Number(value))) return Number(value);
   if (depth > DEEPEST) throw new UnfitValue(`a value nested at most ${DEEPEST} deep`);
   if (Array.isArray(value)) return value.map((item) => convert(item, readText, depth + 1) ?? null);
   if (!(value instanceof Map)) throw new UnfitValue(`a value that JSON can hold, not ${value}`);

@@ -1,5 +1,6 @@
 /** Jinja's expressions as a tree, since the engine does not show its own. */
 
+import { equivalent } from "./equivalents.ts";
 import { TemplateSyntaxError, type Token } from "./scan.ts";
 
 /** `prefix` is a keyword with its `=`, a star or two, or empty. */
@@ -88,12 +89,8 @@ export class Parser {
     let left = this.condition(level + 1);
     while (OPERATORS[level].includes(this.peek()?.text ?? "")) {
       const operator = this.takes("not") ? `not ${this.next().text}` : this.next().text;
-      left = this.#node(start, {
-        kind: "binary",
-        operator,
-        left,
-        right: this.condition(level + 1),
-      });
+      const right = this.condition(level + 1);
+      left = equivalent(this.#node(start, { kind: "binary", operator, left, right }));
     }
     return left;
   }
@@ -101,7 +98,7 @@ export class Parser {
   filter(target: Expression): Expression {
     const name = this.next().text;
     const args = this.takes("(") ? this.#arguments() : [];
-    return this.#node(target.start, { kind: "filter", target, name, args });
+    return equivalent(this.#node(target.start, { kind: "filter", target, name, args }));
   }
 
   filters(target: Expression): Expression {
@@ -145,7 +142,7 @@ export class Parser {
   #call(target: Expression, args: Argument[]): Expression {
     const { start } = target;
     if (target.kind !== "attribute" || target.name !== "get" || args.length === 0) {
-      return this.#node(start, { kind: "call", target, args });
+      return equivalent(this.#node(start, { kind: "call", target, args }));
     }
     const item = this.#node(start, { kind: "index", target: target.target, key: args[0].value });
     return args.length === 1

@@ -21,10 +21,15 @@ const TOLERANT_FILTERS = new Set([...DEFAULT_FILTERS, "format_us_zip"]);
 /** What follows one of these needs a guard of its own. */
 const ENDS_CHAIN = new Set([...DEFAULT_FILTERS, "tojson", "first", "last", "min", "max", "attr"]);
 const ENGINE_GLOBALS = new Set(["range", "dict", "namespace"]);
+const JSON_KEYWORDS = new Set(["null", "true", "false"]);
+/** A cell that is a number has digits to slice, count or call a method on. */
+const NEEDS_TEXT = /^(?:[[.]|\|(?:length|count)\()/;
 const OPENS_JSON = /^[\s,]*["{[]/;
-/** A guard writes its operand three times, so nested guards must not grow without end. */
+/** A guard writes its operand several times, so nested guards must not grow without end. */
 const LONGEST_GUARDED = 200;
 
+/** The engine reads no other names. */
+const isAscii = (name: string): boolean => /^\w+$/.test(name);
 const isNone = (node: Expression): boolean =>
   node.kind === "literal" && /^none$/i.test(node.source);
 const isText = (node: Expression): boolean => node.kind === "literal" && node.text !== undefined;
@@ -77,7 +82,30 @@ export class Rewriter {
     }
     const fragment = json ? undefined : this.#fragment(node);
     if (fragment) return `(${fragment})|${HIDDEN.splice}(${this.#site(node, json)})`;
-    return `(${this.value(node)})|${HIDDEN.slot}(${this.#site(node, json)})`;
+    const slot = `(${this.value(node)})|${HIDDEN.slot}(${this.#site(node, json)})`;
+    const keyword = json ? undefined : this.#keyword(node);
+    return keyword ? `(${keyword} else ${slot})` : slot;
+  }
+
+  /**
+   * `a | default("null")` and `flag | lower` are how Jinja prints JSON's keywords. This gives the
+   * keyword's mark with its condition. A cell that holds the same word stays text.
+   */
+  #keyword(node: Expression): string | undefined {
+    if (node.kind !== "filter") return undefined;
+    const printing = (word: string): string => `"${this.source(word, word)}"`;
+    if (node.name === "lower") {
+      const { target } = node;
+      const isCast = target.kind === "filter" && target.name === "string";
+      const flag = this.value(isCast ? target.target : target);
+      return `(${printing("true")} if ${flag} else ${printing("false")}) if ${flag} is boolean`;
+    }
+    const fallback = DEFAULT_FILTERS.has(node.name) ? node.args[0]?.value : undefined;
+    if (fallback?.kind !== "literal" || !JSON_KEYWORDS.has(fallback.text ?? "")) return undefined;
+    const { source, text = "" } = fallback;
+    return `${printing(text)} if ${this.value(node)} == ${source} and ${
+      this.value(node.target)
+    } != ${source}`;
   }
 
   /** The marks for an expression that may be a part of the JSON itself, such as a comma. */
@@ -101,7 +129,10 @@ export class Rewriter {
       end,
       source: this.template.slice(start, end),
       columns: this.scope.columnsOf(node),
-      tight: !["binary", "unary", "test"].includes(kind),
+      // `"%d" % a` is read as the filter `format`, but binds more loosely.
+      tight: kind === "filter"
+        ? node.name !== "format"
+        : !["binary", "unary", "test"].includes(kind),
       mayBeEmpty: this.scope.mayBeEmpty(node),
       json,
       inMacro: this.macroDepth > 0,
@@ -119,7 +150,7 @@ export class Rewriter {
     const column = this.scope.columnOf(node);
     if (column !== undefined) {
       this.scope.columns.add(column);
-      const isBare = node.kind === "name" && !ENGINE_GLOBALS.has(column);
+      const isBare = node.kind === "name" && !ENGINE_GLOBALS.has(column) && isAscii(column);
       (isBare ? this.scope.names : this.scope.keys).add(column);
       return isBare ? column : `row[${JSON.stringify(column)}]`;
     }
@@ -131,7 +162,8 @@ export class Rewriter {
         this.scope.usesWholeRow ||= node.name === "row";
         return node.name;
       case "attribute":
-        return `${this.value(node.target)}.${node.name}`;
+        return this.value(node.target) +
+          (isAscii(node.name) ? `.${node.name}` : `["${node.name}"]`);
       case "index":
         return `${this.value(node.target)}[${this.value(node.key)}]`;
       case "slice": {
@@ -146,6 +178,7 @@ export class Rewriter {
         if (node.name === "none") return `(${this.#orNone(node.target)} is none)`;
         return `(${this.value(node.target)} is ${node.name}(${this.#arguments(node.args)}))`;
       case "unary":
+        if (node.operator === "-") return `(- ${this.#number(node.operand, true)})`;
         return `(${node.operator} ${this.value(node.operand)})`;
       case "binary":
         return this.#binary(node);
@@ -187,6 +220,13 @@ export class Rewriter {
     return `(${this.value(node)}|${filter}(${this.#site(node, false)}))`;
   }
 
+  /** Only cells are held to be numbers: a template may repeat text of its own. */
+  #number(node: Expression, strict: boolean): string {
+    if (node.kind === "literal") return node.source;
+    const isStrict = strict && this.scope.columnsOf(node).length > 0;
+    return `(${this.value(node)}|${HIDDEN.number}(${this.#site(node, false)}, ${isStrict}))`;
+  }
+
   #binary(node: Expression & { kind: "binary" }): string {
     const { operator, left, right } = node;
     if ([left, right].some(isNone)) {
@@ -195,7 +235,10 @@ export class Rewriter {
     const hasText = [left, right].some(isText);
     const write = (side: Expression): string => {
       if (ARITHMETIC.has(operator)) {
-        return this.#needed(side, hasText ? HIDDEN.need : HIDDEN.number);
+        // Two columns may be compared as text, as dates are.
+        const mayBeText = /[<>]/.test(operator) && left.kind !== "literal" &&
+          right.kind !== "literal";
+        return hasText ? this.#needed(side) : this.#number(side, !mayBeText);
       }
       // With cells of text, "1" + "2" could mean 3 or "12".
       const isCell = operator === "+" && !hasText &&
@@ -212,7 +255,8 @@ export class Rewriter {
     const apply = ({ name, args }: Filter): string => {
       const write = TOLERANT_FILTERS.has(name) ? undefined : (arg: Expression) => this.#needed(arg);
       const whole = FOLDING_FILTERS.has(name) ? `|${HIDDEN.whole}` : "";
-      return `${whole}|${name}(${this.#arguments(args, write)})`;
+      const numbers = name === "sum" ? `|map("float")` : "";
+      return `${whole}${numbers}|${name}(${this.#arguments(args, write)})`;
     };
     // The engine would take a default of none for no argument, and give empty text.
     const toNone = last.args.length === 1 && isNone(last.args[0].value);
@@ -237,6 +281,8 @@ export class Rewriter {
       return `((${code}|${HIDDEN.need}(${this.#site(base, false)}))${suffix})`;
     }
     const present = `${code} is defined and ${code} not in [none${numeric ? ', ""' : ""}]`;
-    return `(${code}${suffix} if ${present}${otherwise})`;
+    const needsText = NEEDS_TEXT.test(suffix) && this.scope.columnsOf(base).length > 0;
+    const operand = needsText ? `(${code}|string if ${code} is number else ${code})` : code;
+    return `(${operand}${suffix} if ${present}${otherwise})`;
   }
 }

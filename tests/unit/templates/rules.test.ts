@@ -128,3 +128,17 @@ Deno.test("mock rows stand in for sample data", async () => {
   );
   assert.equal((await run({ source_schema: { properties } })).ending, "accept");
 });
+
+Deno.test("spaces around a state's code are trimmed, though it would fit with them", async () => {
+  const { output } = await run({ sample_data: order({ state: " MA " }) });
+  assert.equal(output[0].ShipTo.Address.StateProvinceCode, "MA");
+});
+
+Deno.test("a filter is added to the whole of a % expression, not to its operand", async () => {
+  const { output } = await run({
+    template: `{"phone": "{{ '%s-%s' % (area, line) }}"}`,
+    target_schema: { properties: { phone: { pattern: "^\\d{10}$" } } },
+    sample_data: { area: 617, line: "555-0134" },
+  });
+  assert.deepEqual(output, [{ phone: "6175550134" }]);
+});

@@ -1,0 +1,294 @@
+/** What a model's correction does to each path, found by comparing rows before and after it. */
+
+import { isWithin } from "../../json/pointer.ts";
+import { getOwn, isJsonObject, type Json, jsonEqual, type JsonObject } from "../../json/value.ts";
+import type { Assessment, Assessor, RowResult } from "../assess.ts";
+import { type FieldKind, fieldKind, fold } from "../fields.ts";
+import { roundTo, usesZip } from "../filters.ts";
+import type { Leaf } from "../render/assemble.ts";
+import { isBlank, textOf } from "../render/pieces.ts";
+import { isAffixed, isJoin, isRemapping, isSplit } from "./regrouping.ts";
+import { relate, type Relation } from "./relation.ts";
+import { truthOf } from "./truths.ts";
+
+/** What a correction does to one path. */
+type Effect = { severity: "exact" | "lossy" | "refused"; does: string };
+
+export const exact = (does: string): Effect => ({ severity: "exact", does });
+const lossy = (does: string): Effect => ({ severity: "lossy", does });
+const refused = (does: string): Effect => ({ severity: "refused", does });
+export const RANK = { exact: 0, lossy: 1, refused: 2 };
+
+const EFFECTS: Record<Relation, Effect | undefined> = {
+  same: undefined,
+  reformatted: exact("reformats the value"),
+  converted: lossy("converts the value, assuming its unit or notation"),
+  rounded: lossy("rounds the value"),
+  cut: lossy("cuts the value"),
+  garbled: refused("cuts a code or a number, which makes it another one"),
+  other: refused("puts a constant or another column's value in place of a mapped one"),
+};
+const CONSTANT = refused("turns a mapped value into a constant");
+const DEFAULT = lossy("supplies a value that the row does not have");
+const INVENTED = refused("makes up a name, an address or a number that belongs in the rows");
+const SPLIT = exact("splits the value over several fields");
+/** No constant is right for every recipient. */
+const PERSONAL: (FieldKind | undefined)[] = ["phone", "postal", "email", "label"];
+const STEPS_PER_COMPARISON = 400;
+
+const columnsOf = (
+  leaf: Leaf,
+): string[] => [...new Set(leaf.sites.flatMap((site) => site.columns))];
+const hasValue = (leaf?: Leaf): leaf is Leaf & { value: Json } => !isBlank(leaf?.value);
+const squeeze = (text: string): string => text.replace(/\s+/g, "");
+
+export class Comparison {
+  readonly effects = new Map<string, Effect>();
+  /** The columns that the correction rightly gave up for others. */
+  readonly replaced = new Set<string>();
+  readonly #patterns = new Map<string, string>();
+  readonly #kinds = new Map<string, FieldKind | undefined>();
+  readonly #oldText: string;
+  readonly #oldWords: string;
+
+  constructor(
+    private readonly old: Assessment,
+    private readonly assessor: Assessor,
+    private readonly schemaText: string,
+  ) {
+    this.#oldText = squeeze(old.template);
+    this.#oldWords = fold(old.template);
+    for (const { path, schema } of old.rows.flatMap(({ findings }) => findings)) {
+      if (isJsonObject(schema) && typeof schema.pattern === "string") {
+        this.#patterns.set(path, schema.pattern);
+      }
+    }
+  }
+
+  note(path: string, effect?: Effect): void {
+    const earlier = this.effects.get(path);
+    if (effect && (!earlier || RANK[effect.severity] > RANK[earlier.severity])) {
+      this.effects.set(path, effect);
+    }
+  }
+
+  compare(row: JsonObject, before: RowResult, after: RowResult, isProbe: boolean): void {
+    if (!isProbe && before.findings.length === 0 && after.findings.length > 0) {
+      this.note(after.findings[0].path, refused("breaks a row that passed"));
+    }
+    if (after.output === undefined) {
+      if (!isProbe && before.output !== undefined) {
+        this.note("", refused("gives no JSON for a row"));
+      }
+      return;
+    }
+    const left = [...before.leaves].filter(([path, leaf]) =>
+      hasValue(leaf) && !hasValue(after.leaves.get(path)) && !after.leaves.get(path)?.fault
+    );
+    const moved = new Set<string>();
+    const changed: (Leaf & { value: Json })[] = [];
+    for (const [path, leaf] of after.leaves) {
+      if (!hasValue(leaf)) continue;
+      const was = before.leaves.get(path);
+      if (hasValue(was) && jsonEqual(was.value, leaf.value)) continue;
+      changed.push(leaf);
+      this.assessor.spend(
+        STEPS_PER_COMPARISON + left.length * 100 + textOf(leaf.value).length * 10,
+      );
+      if (this.assessor.isSpent) return this.note("", refused("takes too much work to verify"));
+      // A made-up row that fails would reach no label.
+      if (isProbe && after.findings.some((finding) => finding.path === path)) continue;
+      const origin = was
+        ? undefined
+        : left.find(([, from]) => this.#follows(from, leaf, path, after));
+      if (origin) moved.add(origin[0]);
+      const from = was ?? origin?.[1];
+      let effect = this.#judge(row, path, from, leaf, before, after);
+      if (effect && effect.severity !== "exact") {
+        const mayRemap = isProbe || before.findings.length > 0;
+        effect = this.#regrouping(row, path, from, leaf, after, effect, mayRemap) ?? effect;
+      }
+      if (isProbe && effect === EFFECTS.garbled) effect = EFFECTS.cut;
+      // A test such as `gift == "Yes"` has an answer for any cell.
+      const isTest = typeof leaf.value === "boolean" && truthOf(from?.value) === undefined;
+      if (isProbe && isTest && effect?.severity === "refused") effect = DEFAULT;
+      this.note(path, effect ?? exact("moves the value here"));
+    }
+    for (const [path, leaf] of isProbe ? [] : left) {
+      if (moved.has(path) || this.#isRegrouped(leaf, changed)) continue;
+      const isUnwanted = before.findings.some((finding) =>
+        /^(additionalProperties|unevaluatedProperties)$/.test(finding.rule) &&
+        isWithin(path, finding.path)
+      );
+      this.note(
+        path,
+        isUnwanted ? lossy("drops a key that the schema forbids") : refused("drops a value"),
+      );
+    }
+  }
+
+  /** Whether all of a value is still there, split over new fields or joined with others. */
+  #isRegrouped(old: Leaf, changed: (Leaf & { value: Json })[]): boolean {
+    if (this.assessor.isSpent) return false;
+    const columns = columnsOf(old);
+    const text = changed.filter((leaf) => columnsOf(leaf).some((one) => columns.includes(one)))
+      .map(({ value }) => textOf(value)).join("");
+    this.assessor.spend(changed.length * 100 + text.length * 10);
+    return text !== "" && fold(text).includes(fold(textOf(old.value ?? "")));
+  }
+
+  /** A better account than `effect`, where the whole row or the schema explains the value. */
+  #regrouping(
+    row: JsonObject,
+    path: string,
+    was: Leaf | undefined,
+    leaf: Leaf & { value: Json },
+    after: RowResult,
+    effect: Effect,
+    mayRemap: boolean,
+  ): Effect | undefined {
+    const [old, columns] = [was ? columnsOf(was) : [], columnsOf(leaf)];
+    const cells = columns.map((column) => getOwn(row, column) ?? "");
+    const isCode = this.#kind(path) !== undefined && this.#kind(path) !== "label";
+    if (columns.length === 0) {
+      const isInvented = effect.severity === "lossy" && effect !== EFFECTS.cut &&
+        PERSONAL.includes(this.#kind(path)) &&
+        !this.schemaText.includes(JSON.stringify(leaf.value));
+      return isInvented ? INVENTED : undefined;
+    }
+    if (effect === EFFECTS.cut && columns.length === 1) {
+      this.assessor.spend(after.leaves.size * 100 + textOf(cells[0]).length * 20);
+      const parts = [...after.leaves.values()].filter(hasValue)
+        .filter((other) => jsonEqual(columnsOf(other), columns)).map(({ value }) => value);
+      return isSplit(cells[0], parts) ? SPLIT : undefined;
+    }
+    if (effect.severity !== "refused" || old.length === 0) return undefined;
+    if (old.length === 1 && columns.length === 1 && old[0] !== columns[0]) {
+      if (!mayRemap || !isRemapping(path, old[0], columns[0])) return undefined;
+      const traced = this.#trace(
+        isBlank(cells[0]) ? [] : [[columns[0], cells[0]]],
+        path,
+        leaf,
+        after,
+      );
+      if (traced.severity === "refused") return traced;
+      this.replaced.add(old[0]);
+      return lossy(`takes the value from ${columns[0]}, in place of ${old[0]}`);
+    }
+    if (!hasValue(was) || !old.every((column) => columns.includes(column))) return undefined;
+    if (columns.length > old.length) {
+      const isWhole = isJoin(leaf.value, cells);
+      return isWhole ? lossy(`joins ${columns.join(" and ")}`) : undefined;
+    }
+    const pattern = isCode ? undefined : this.#patterns.get(path);
+    return pattern && isAffixed(was.value, leaf.value, pattern)
+      ? lossy("adds text that the schema's pattern asks for")
+      : undefined;
+  }
+
+  #kind(path: string): FieldKind | undefined {
+    if (!this.#kinds.has(path)) this.#kinds.set(path, fieldKind(path));
+    return this.#kinds.get(path);
+  }
+
+  #relate(before: Json, after: Json, path: string, { leaves }: RowResult): Relation {
+    const kind = this.#kind(path);
+    const isAbroad = kind === "postal" &&
+      [...leaves].some(([at, { value }]) => this.#kind(at) === "country" && !usesZip(value));
+    const isInCents = /cents$/i.test(path) && textOf(before).trim() !== "" &&
+      roundTo(Number(before) * 100, 0) === Number(after);
+    return isInCents ? "converted" : relate(before, after, kind, isAbroad);
+  }
+
+  #follows(from: Leaf, to: Leaf & { value: Json }, path: string, row: RowResult): boolean {
+    return columnsOf(from).every((column) => columnsOf(to).includes(column)) &&
+      this.#relate(from.value ?? null, to.value, path, row) !== "other";
+  }
+
+  #judge(
+    row: JsonObject,
+    path: string,
+    was: Leaf | undefined,
+    leaf: Leaf & { value: Json },
+    before: RowResult,
+    after: RowResult,
+  ): Effect | undefined {
+    const columns = columnsOf(leaf);
+    const oldColumns = was ? columnsOf(was) : before.output ? [] : this.#writtenFor(path);
+    const real = oldColumns.filter((column) => this.assessor.known.has(column));
+    if (hasValue(was)) {
+      const relation = this.#relate(was.value, leaf.value, path, after);
+      if (real.length > 0 && columns.length === 0 && relation !== "reformatted") return CONSTANT;
+      if (relation !== "other" || was.sites.length > 0) return EFFECTS[relation];
+      const wasWrong = before.findings.some((finding) => finding.path === path);
+      return wasWrong ? lossy("replaces a constant") : refused("changes a constant that was valid");
+    }
+    if (real.length > 0 && columns.length === 0) {
+      return real.every((column) => isBlank(getOwn(row, column))) && was ? DEFAULT : CONSTANT;
+    }
+    const filled = columns.filter((column) => !isBlank(getOwn(row, column)));
+    if (real.length > 0 && filled.length > 0 && !filled.some((column) => real.includes(column))) {
+      return refused("swaps in another column");
+    }
+    // What the author wrote, in a template that gave no JSON to compare with.
+    if (!before.output && this.#isAsWritten(leaf)) return exact("");
+    return this.#trace(filled.map((column) => [column, row[column]]), path, leaf, after, was);
+  }
+
+  /** Explains a value that has no earlier one by the cells that feed it. */
+  #trace(
+    cells: [string, Json][],
+    path: string,
+    leaf: Leaf & { value: Json },
+    row: RowResult,
+    was?: Leaf,
+  ): Effect {
+    if (cells.length === 0) {
+      return leaf.sites.length && !columnsOf(leaf).length ? EFFECTS.other! : DEFAULT;
+    }
+    const values = cells.flatMap(([, cell]) => scalarsIn(cell));
+    const names = cells.map(([column]) => column).join(" and ");
+    const relations = values.slice(0, 100).map((value) =>
+      this.#relate(value, leaf.value, path, row)
+    );
+    const rest = values.slice(0, 100).reduce<string>(
+      (text, value) => text.replace(fold(textOf(value)), ""),
+      fold(textOf(leaf.value)),
+    );
+    const isWhole = relations.includes("same") || relations.includes("reformatted") ||
+      (values.length > 1 && rest === "");
+    if (!isWhole) return EFFECTS[relations.find((one) => one !== "other") ?? "other"]!;
+    const isPartial = was?.fault?.rule === "missing_value";
+    return isPartial
+      ? lossy("leaves out a part that is missing")
+      : exact(`takes the value from ${names}`);
+  }
+
+  #isAsWritten({ sites, value }: Leaf & { value: Json }): boolean {
+    if (sites.length === 0) return this.#oldWords.includes(fold(textOf(value)));
+    return sites.every(({ source }) => this.#oldText.includes(`{{${squeeze(source)}`));
+  }
+
+  /** The columns that stand after a path's key in a template that cannot be rendered. */
+  #writtenFor(path: string): string[] {
+    const key = path.split("/").findLast((segment) => !/^\d+$/.test(segment));
+    const [, ...values] = this.old.template.split(`"${key}"`);
+    const written = values.map((value) => value.split(/"\s*:/)[0].replace(/"[^"]*$/, "")).join(" ");
+    return columnsNamedIn(written, this.assessor.known);
+  }
+}
+
+function scalarsIn(value: Json): Json[] {
+  if (value === null) return [];
+  const isScalar = typeof value !== "object" || "rawJSON" in value;
+  return isScalar ? [value] : Object.values(value).flatMap(scalarsIn);
+}
+
+/** For a template that does not parse: the columns whose names stand in its tags. */
+export function columnsNamedIn(template: string, known: ReadonlySet<string>): string[] {
+  const names = template.split("{{").slice(1).flatMap((tag) => {
+    const [, quoted, bare] = /^[-\s]*(?:row\[["']([^"']*)|(?:row\.)?([\p{L}\w]+))/u.exec(tag) ?? [];
+    return quoted ?? bare ?? [];
+  });
+  return [...new Set(names)].filter((name) => known.has(name));
+}
