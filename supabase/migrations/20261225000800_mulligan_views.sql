@@ -24,7 +24,8 @@ select hour, kind, server, tool,
   count(*) filter (where status = 'failed') as failed,
   count(*) filter (where status = 'escalated') as escalated,
   percentile_cont(0.5) within group (order by duration_ms) as p50_ms,
-  percentile_cont(0.95) within group (order by duration_ms) as p95_ms
+  percentile_cont(0.95) within group (order by duration_ms) as p95_ms,
+  count(*) filter (where status = 'failed' and executed <> 'no' and not repeatable) as failed_writes
 from public.retry_runs
 group by hour, kind, server, tool;
 
@@ -32,7 +33,8 @@ group by hour, kind, server, tool;
 create function public.retry_tool_stats_since(since timestamptz)
 returns table (
   kind text, server text, tool text, calls bigint, succeeded bigint, recovered bigint,
-  failed bigint, escalated bigint, p50_ms double precision, p95_ms double precision
+  failed bigint, escalated bigint, p50_ms double precision, p95_ms double precision,
+  failed_writes bigint
 ) language plpgsql stable set search_path = '' set plan_cache_mode = force_custom_plan as $$
 begin
   return query
@@ -42,7 +44,8 @@ begin
     count(*) filter (where r.status = 'failed'),
     count(*) filter (where r.status = 'escalated'),
     percentile_cont(0.5) within group (order by r.duration_ms),
-    percentile_cont(0.95) within group (order by r.duration_ms)
+    percentile_cont(0.95) within group (order by r.duration_ms),
+    count(*) filter (where r.status = 'failed' and r.executed <> 'no' and not r.repeatable)
   from public.retry_runs r
   where r.created_at >= since
   group by r.kind, r.server, r.tool;
@@ -70,24 +73,35 @@ begin
 end
 $$;
 
--- Counts runs, not attempts. A backend is no user.
+-- Counts runs, not attempts. A backend is no user. `message` has its ids and values masked, so
+-- `example` gives the latest one as it was worded.
 create function public.retry_top_failures_since(since timestamptz)
 returns table (
   failure_fingerprint text, kind text, server text, tool text, code text, message text,
   recent_count bigint, users_hit bigint, recovered bigint, recovery_rate double precision,
-  last_seen timestamptz
+  last_seen timestamptz, example text
 ) language plpgsql stable set search_path = '' set plan_cache_mode = force_custom_plan as $$
 begin
   return query
-  select f.failure_fingerprint,
-    (select r.kind from public.retry_runs r where r.id = min(f.run_id::text)::uuid),
-    min(f.server), min(f.tool), min(f.code), min(f.message), count(*),
-    count(distinct f.user_id), count(*) filter (where f.recovered),
-    avg(f.recovered::integer)::double precision, max(f.created_at)
-  from public.retry_run_failures f
-  where f.created_at >= since
-  group by f.failure_fingerprint
-  order by count(*) desc, max(f.created_at) desc;
+  select g.failure_fingerprint, latest.kind, g.server, g.tool, g.code, g.message, g.runs, g.users,
+    g.recovered, g.recovered::double precision / g.runs, g.last_seen,
+    coalesce(
+      (select l.error from public.retry_logs l
+       where l.run_id = latest.id and l.failure_fingerprint = g.failure_fingerprint
+       order by l.attempt desc limit 1),
+      -- A run that was refused before its first send has no log row.
+      case when latest.attempts = 0 and latest.code = g.code then latest.error end,
+      g.message)
+  from (
+    select f.failure_fingerprint, min(f.server) as server, min(f.tool) as tool, min(f.code) as code,
+      min(f.message) as message, count(*) as runs, count(distinct f.user_id) as users,
+      count(*) filter (where f.recovered) as recovered, max(f.created_at) as last_seen,
+      (array_agg(f.run_id order by f.created_at desc))[1] as latest_run_id
+    from public.retry_run_failures f
+    where f.created_at >= since
+    group by f.failure_fingerprint
+  ) g, lateral (select * from public.retry_runs r where r.id = g.latest_run_id limit 1) latest
+  order by g.runs desc, g.last_seen desc;
 end
 $$;
 
@@ -155,10 +169,25 @@ select e.id, e.run_id, e.user_id, e.failure_fingerprint, e.reason, e.message, e.
   r.kind, r.server, r.tool, r.conversation_id, r.code, r.executed, r.attempts, r.input,
   e.reason = 'outcome_unknown' or (r.executed in ('maybe', 'yes') and not r.repeatable) is true
     as may_have_run,
-  e.created_at
+  e.created_at,
+  -- A person looks in the target system for what was sent, which repair may have changed.
+  coalesce(
+    (select l.input from public.retry_logs l where l.run_id = r.id order by l.attempt desc limit 1),
+    r.input) as last_input
 from public.retry_escalations e,
   lateral (select * from public.retry_runs where id = e.run_id limit 1) r
 where e.status = 'open';
+
+-- Writes that their tool answered with an error. They are not escalated, since the caller has its
+-- answer, but nothing proves that they had no effect.
+create view public.retry_failed_writes with (security_invoker = true) as
+select r.id as run_id, r.user_id, r.server, r.tool, r.conversation_id, r.code, r.error, r.executed,
+  coalesce(
+    (select l.input from public.retry_logs l where l.run_id = r.id order by l.attempt desc limit 1),
+    r.input) as last_input,
+  r.created_at
+from public.retry_runs r
+where r.status = 'failed' and r.executed <> 'no' and not r.repeatable;
 
 -- The Data API returns at most 1,000 rows, so a client could not count a backlog itself.
 create view public.retry_escalation_groups with (security_invoker = true) as
@@ -173,11 +202,13 @@ group by failure_fingerprint, reason, kind, server, tool, may_have_run;
 
 revoke all on
   public.retry_tool_stats, public.retry_top_failures, public.retry_fix_stats,
-  public.retry_arm_stats, public.retry_open_escalations, public.retry_escalation_groups
+  public.retry_arm_stats, public.retry_open_escalations, public.retry_escalation_groups,
+  public.retry_failed_writes
 from public, anon, authenticated, service_role;
 grant select on
   public.retry_tool_stats, public.retry_top_failures, public.retry_fix_stats,
-  public.retry_arm_stats, public.retry_open_escalations, public.retry_escalation_groups
+  public.retry_arm_stats, public.retry_open_escalations, public.retry_escalation_groups,
+  public.retry_failed_writes
 to authenticated, service_role;
 
 revoke all on function

@@ -12,7 +12,9 @@ Deno.test("the operations manual's SQL explains a real incident", async (t) => {
     find: { input: z.object({ limit: z.number() }), annotations: READ },
     folders: { annotations: READ, run: () => toolError("401 Unauthorized: the token has expired") },
   });
-  await using billing = await startMcpServer({ create_refund: {} });
+  await using billing = await startMcpServer({
+    create_refund: { input: z.object({ order: z.number() }) },
+  });
   await using crm = await startMcpServer({ lookup: { annotations: READ } });
   for (const [name, { url }] of Object.entries({ mail, billing, crm })) {
     await stack.addServer(name, url);
@@ -25,21 +27,29 @@ Deno.test("the operations manual's SQL explains a real incident", async (t) => {
   const repaired = await call("mail", "find", { limit: "5" });
   for (let i = 0; i < 4; i++) await call("mail", "folders");
   billing.failNext({ connection: "drop", afterEffect: true });
-  const lost = await call("billing", "create_refund", { order: "A-17" });
+  const lost = await call("billing", "create_refund", { order: "17" });
+  billing.tools.create_refund.run = () => toolError("Refunded, but the ledger rejected the entry");
+  const broken = await call("billing", "create_refund", { order: "18" });
   crm.faultFor = () => ({ status: 502 });
   for (let i = 0; i < 3; i++) await call("crm", "lookup", {}, await stack.signUp());
 
   const checks = {
     "which writes may have run": (rows) =>
-      assert.deepEqual(rows.map(({ id, input }) => [id, input]), [
-        [lost.escalation.id, { order: "A-17" }],
+      assert.deepEqual(rows.map(({ id, last_input }) => [id, last_input]), [
+        [lost.escalation.id, { order: 17 }],
       ]),
-    "what is failing": ([top]) =>
-      assert.deepEqual([top.tool, top.code, Number(top.recent_count)], ["folders", "auth", 4]),
+    "which writes failed after reaching their tool": (rows) =>
+      assert.deepEqual(rows.map(({ run_id, last_input }) => [run_id, last_input]), [
+        [broken.run_id, { order: 18 }],
+      ]),
+    "what is failing": ([top]) => {
+      assert.deepEqual([top.tool, top.code, Number(top.recent_count)], ["folders", "auth", 4]);
+      assert.equal(top.example, "401 Unauthorized: the token has expired");
+    },
     "which server is down": (rows) =>
       assert.deepEqual(rows.filter((row) => row.next_probe).map((row) => row.server), ["crm"]),
     "when it started": (rows) =>
-      assert.equal(rows.reduce((sum, row) => sum + Number(row.failed), 0), 7),
+      assert.equal(rows.reduce((sum, row) => sum + Number(row.failed), 0), 8),
     "who is hit": ([top]) =>
       assert.deepEqual([top.user_id, top.tools], [user.id, ["create_refund", "folders"]]),
     "what happened in one run": (rows) =>
@@ -55,14 +65,14 @@ Deno.test("the operations manual's SQL explains a real incident", async (t) => {
         [repaired.fixes[0].rule, 1],
       ]),
     "how the arms compare": (rows) =>
-      assert.deepEqual(rows.map((row) => [row.arm, row.recovery_rate]), [["rules", 1 / 8]]),
+      assert.deepEqual(rows.map((row) => [row.arm, row.recovery_rate]), [["rules", 1 / 9]]),
     "what is waiting": (rows) =>
       assert.deepEqual(rows.map((row) => [row.tool, row.reason]), [
         ["create_refund", "outcome_unknown"],
       ]),
     "that a tool can be hidden": async () => {
       assert.equal((await call("billing", "create_refund")).success, false);
-      assert.equal(billing.sends.length, 1);
+      assert.equal(billing.sends.length, 2);
     },
     "that a server can be taken out": async () =>
       assert.equal((await call("mail", "find", { limit: 5 })).code, "unknown_server"),
@@ -73,4 +83,10 @@ Deno.test("the operations manual's SQL explains a real incident", async (t) => {
       await check(await stack.sql(statements[index].replace("RUN_ID", repaired.run_id)));
     });
   }
+
+  await t.step("a server that was taken out no longer shows as down", async () => {
+    await stack.sql("update mcp_servers set enabled = false where name = 'crm'");
+    const rows = await stack.sql(statements.find((sql) => sql.includes("retry_breakers")));
+    assert.ok(rows.every((row) => row.server !== "crm"));
+  });
 });

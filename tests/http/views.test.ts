@@ -8,6 +8,7 @@ const VIEWS = [
   "retry_escalation_groups",
   "retry_fix_stats",
   "retry_arm_stats",
+  "retry_failed_writes",
 ];
 const ago = (minutes: number) => new Date(Date.now() - minutes * 60_000).toISOString();
 const fix = (rule: string, fixed_by = "rule", lossy = false) => ({ rule, fixed_by, lossy });
@@ -61,7 +62,13 @@ Deno.test("the views", async (t) => {
     fixes: [[fix("types"), fix("types")], [fix("types"), fix("clamp", "rule", true)]],
     ...model,
   });
-  await add(ann, { status: "failed", duration_ms: 300, failure: "a", fixes: [[fix("types")]] });
+  const failed = { status: "failed", executed: "maybe" };
+  const write = await add(ann, {
+    ...failed,
+    duration_ms: 300,
+    failure: "a",
+    fixes: [[fix("types")]],
+  });
   await add(bob, { status: "escalated", duration_ms: 400, failure: "a", ...unknown });
   await add(null, { status: "escalated", duration_ms: 500, failure: "a", ...unknown });
   const old = { status: "escalated", tool: "old", failure: "b", created_at: ago(180) };
@@ -121,6 +128,30 @@ Deno.test("the views", async (t) => {
     ]);
   });
 
+  await t.step("a failed write is one that reached a tool which is not repeatable", async () => {
+    const earlier = { ...failed, tool: "earlier", created_at: ago(300) };
+    await add(ann, { ...earlier, repeatable: true });
+    await add(ann, { ...earlier, executed: "no" });
+    const ran = await add(ann, { ...earlier, executed: "yes" });
+    const listed = operator.client.from("retry_failed_writes").select("run_id").order("created_at");
+    assert.deepEqual(await rows(listed), [{ run_id: ran }, { run_id: write }]);
+    const hourly = await rows(operator.client.from("retry_tool_stats").select());
+    const whole = await rows(operator.client.rpc("retry_tool_stats_since", { since: ago(400) }));
+    for (const stats of [hourly, whole]) {
+      const row = stats.find(({ tool }) => tool === "earlier");
+      assert.deepEqual([row.failed, row.failed_writes], [3, 1]);
+    }
+  });
+
+  await t.step("a failure's example is its latest, from a run that sent nothing too", async () => {
+    const refused = { status: "failed", failure: "d", code: "transient", attempts: 0 };
+    await add(ann, { ...refused, error: "No route to 7", created_at: ago(600) });
+    await add(ann, { ...refused, error: "No route to 8", created_at: ago(500) });
+    const all = await rows(operator.client.rpc("retry_top_failures_since", { since: ago(700) }));
+    const examples = Object.fromEntries(all.map((row) => [row.failure_fingerprint, row.example]));
+    assert.deepEqual([examples.d, examples.a], ["No route to 8", "a failed"]);
+  });
+
   await t.step("outcomes fall into steps, and a step of nothing is refused", async () => {
     const outcomes = (step_minutes: number) =>
       operator.client.rpc("retry_outcomes_since", { since: ago(200), step_minutes });
@@ -137,6 +168,7 @@ Deno.test("the views", async (t) => {
     assert.deepEqual(await read("retry_escalation_groups", "waiting"), [{ waiting: 1 }]);
     assert.deepEqual(await read("retry_fix_stats", "rule"), [{ rule: "manual_fix" }]);
     assert.deepEqual(await read("retry_arm_stats", "runs"), [{ runs: 1 }]);
+    assert.deepEqual(await read("retry_failed_writes", "run_id"), []);
     for (const view of VIEWS) {
       assert.deepEqual(await rows(idle.client.from(view).select()), [], view);
       assert.notDeepEqual(await rows(stack.admin.from(view).select()), [], view);
