@@ -63,7 +63,7 @@ function SignedIn({ backend, user }: { backend: Backend; user: User }): VNode {
   return (
     <main class="gate">
       <Loaded load={load}>{() => null}</Loaded>
-      {load.state === "failed" && <SignOut {...backend} />}
+      {load.state !== "loading" && <SignOut {...backend} />}
     </main>
   );
 }

@@ -1,7 +1,7 @@
 /** What each action on an escalation means for each kind of run, and what it asks a person for. */
 
 import { getOwn, isJsonObject, type Json } from "../shared/json/value.ts";
-import type { Run } from "./data/runs.ts";
+import type { Escalation, Run } from "./data/runs.ts";
 
 export interface Choice {
   label: string;
@@ -24,8 +24,8 @@ function member(value: Json, name: string): Json | undefined {
 }
 
 /** What fixes change in a logged input. A template's run logs its rows and schema beside it. */
-export function subjectIn(run: Run, input: Json): Json {
-  return run.kind === "template" ? member(input, "template") ?? input : input;
+export function subjectIn({ kind }: { kind: string }, input: Json): Json {
+  return kind === "template" ? member(input, "template") ?? input : input;
 }
 
 /** As it was last tried. A run may have ended before its first attempt. */
@@ -33,7 +33,7 @@ export function latestInput(run: Run): Json {
   return subjectIn(run, run.log.at(-1)?.input ?? run.input);
 }
 
-export const CHOICES: Record<string, Record<string, Choice>> = {
+const CHOICES: Record<string, Record<string, Choice>> = {
   tool_call: {
     accept: { label: "It took effect", detail: "Records that. Nothing is sent." },
     manual_fix: {
@@ -60,7 +60,7 @@ export const CHOICES: Record<string, Record<string, Choice>> = {
         example: '{"total_pages": 1, "pages": [{"page_num": 1, "text": "…"}]}',
       },
     },
-    accept: { label: "Accept as it is", detail: "Overrules the checks. Not open to its owner." },
+    accept: { label: "Accept as it is", detail: "Overrules the checks." },
     abort: ABORT,
   },
   template: {
@@ -78,6 +78,25 @@ export const CHOICES: Record<string, Record<string, Choice>> = {
     abort: ABORT,
   },
 };
+
+/** Leaves out what would be refused, or make no sense. */
+export function offeredChoices(
+  run: Run,
+  { options }: Escalation,
+  userId: string,
+): [string, Choice][] {
+  // A tool that provably did not run took no effect, and nobody passes their own classification.
+  const mayAccept = run.kind === "tool_call" ? run.executed !== "no" : run.user_id !== userId;
+  return Object.entries(CHOICES[run.kind])
+    .filter(([name]) => options.includes(name) && (name !== "accept" || mayAccept));
+}
+
+/** Where a write may have run, nothing is chosen for the person. */
+export function likelyChoice(run: Run, { reason }: Escalation): string {
+  if (run.mayHaveRun) return "";
+  const rowsAreAtFault = run.kind === "template" && reason === "needs_review";
+  return rowsAreAtFault ? "correct_source" : "manual_fix";
+}
 
 /** The marks that the log leaves where it cut a text, a list or an object short. */
 export function holdsCutValue(text: string): boolean {

@@ -64,6 +64,8 @@ export const NEXT_STEPS: Record<string, string> = {
   invalid_arguments: "Add a rule, or improve the tool's description.",
   unknown_tool: "Check whether the server renamed or removed the tool.",
   needs_input: "Have the caller pass context, or the missing value.",
+  not_found: "Look in its runs for what was asked for.",
+  tool_failure: "The tool itself failed: read its runs, and the server's log.",
 };
 
 export const RESOLUTIONS: Record<string, string> = {
@@ -72,5 +74,5 @@ export const RESOLUTIONS: Record<string, string> = {
   skip_problematic: "Bad rows skipped",
   resend: "Sent again",
   accept: "Accepted",
-  abort: "Closed without running",
+  abort: "Closed, and nothing more was run",
 };

@@ -1,11 +1,11 @@
 /** What operators edit: servers, policies and rules. */
 
-import { read, type Schema, type Session, type TableRow } from "./session.ts";
+import { errorOf, read, type Schema, type Session, type TableRow } from "./session.ts";
 
 export type Server = TableRow<"mcp_servers">;
 export type Policy = TableRow<"retry_policies">;
 export type Breaker = TableRow<"retry_breakers">;
-export type Rule = Awaited<ReturnType<typeof listRules>>[number];
+export type Rule = TableRow<"retry_rules">;
 export type Draft<Name extends keyof Schema["Tables"]> = Schema["Tables"][Name]["Insert"];
 
 /** The user of a rule that a backend taught. */
@@ -23,12 +23,12 @@ const CONSTRAINTS: Record<string, string> = {
 
 /** Row-level security answers a forbidden update with no rows and no error. */
 async function write(
-  query: PromiseLike<{ data: unknown[] | null; error: { message: string } | null }>,
+  query: PromiseLike<{ data: unknown[] | null; error: { message: string } | null; status: number }>,
 ): Promise<void> {
-  const { data, error } = await query;
+  const { data, error, status } = await query;
   if (error) {
     const known = Object.keys(CONSTRAINTS).find((name) => error.message.includes(name));
-    throw new Error(known ? CONSTRAINTS[known] : error.message);
+    throw errorOf(known ? CONSTRAINTS[known] : error.message, status);
   }
   if (!data?.length) {
     throw new Error("Nothing changed: it is gone, or you are no longer an operator.");
@@ -41,6 +41,16 @@ export function listBreakers({ client }: Session): Promise<Breaker[]> {
 
 export function listServers({ client }: Session): Promise<Server[]> {
   return read(client.from("mcp_servers").select().order("name"));
+}
+
+/** A breaker outlasts a server that was disabled or deleted, since only a call can close it. */
+export async function listOpenBreakers(session: Session): Promise<Breaker[]> {
+  const open = (await listBreakers(session)).filter((breaker) => breaker.open_until);
+  if (open.length === 0) return open;
+  const servers = await listServers(session);
+  return open.filter(({ server }) =>
+    servers.some(({ name, enabled }) => enabled && name === server)
+  );
 }
 
 export function saveServer({ client }: Session, draft: Draft<"mcp_servers">, name?: string) {
@@ -65,16 +75,19 @@ export function deletePolicy({ client }: Session, id: string): Promise<void> {
   return write(client.from("retry_policies").delete().eq("id", id).select());
 }
 
-export function listRules({ client }: Session) {
+export function listRules({ client }: Session): Promise<Rule[]> {
   return read(
-    client.from("retry_rules").select(
-      "id, server, tool_pattern, from_path, to_path, from_value::text, to_value::text, source, user_id, enabled, hits, retired_at",
-    ).order("hits", { ascending: false }).order("tool_pattern").order("id"),
+    client.from("retry_rules").select().order("hits", { ascending: false })
+      .order("tool_pattern").order("id"),
   );
 }
 
 export function addRule({ client }: Session, draft: Draft<"retry_rules">): Promise<void> {
   return write(client.from("retry_rules").insert(draft).select());
+}
+
+export function deleteRule({ client }: Session, id: string): Promise<void> {
+  return write(client.from("retry_rules").delete().eq("id", id).select());
 }
 
 const RULE_CHANGES = {

@@ -1,4 +1,4 @@
-import { read, type Session } from "./session.ts";
+import { errorOf, read, type Session } from "./session.ts";
 
 export interface EscalationGroup {
   failure_fingerprint: string | null;
@@ -17,8 +17,8 @@ export interface EscalationGroup {
 export interface OpenEscalation {
   id: string;
   user_id: string | null;
-  /** JSON text. */
-  input: string | null;
+  /** JSON text, as last tried. */
+  last_input: string | null;
   created_at: string;
 }
 
@@ -51,7 +51,7 @@ export function listGroup(
   limit: number,
 ): Promise<OpenEscalation[]> {
   let query = client.from("retry_open_escalations")
-    .select<string, OpenEscalation>("id, user_id, input::text, created_at");
+    .select<string, OpenEscalation>("id, user_id, last_input::text, created_at");
   for (const column of GROUPED_BY) {
     const value = group[column];
     query = query.filter(column, typeof value === "string" ? "eq" : "is", value);
@@ -60,8 +60,8 @@ export function listGroup(
 }
 
 export async function countOpenEscalations({ client }: Session): Promise<number> {
-  const { count, error } = await client.from("retry_escalations")
+  const { count, error, status } = await client.from("retry_escalations")
     .select("id", { count: "exact", head: true }).eq("status", "open");
-  if (error) throw new Error(error.message);
+  if (error) throw errorOf(error.message, status);
   return count ?? 0;
 }

@@ -1,5 +1,5 @@
 import { type Period, startOf } from "../periods.ts";
-import { listBreakers } from "./configuration.ts";
+import { listOpenBreakers } from "./configuration.ts";
 import { listEscalationGroups } from "./escalations.ts";
 import { read, type Schema, type Session } from "./session.ts";
 
@@ -21,7 +21,7 @@ export async function loadOverview(session: Session, period: Period) {
     read(client.rpc("retry_top_failures_since", { since })),
     read(client.rpc("retry_tool_stats_since", { since })),
     listEscalationGroups(session),
-    listBreakers(session),
+    listOpenBreakers(session),
   ]);
   return { loadedAt, steps, failures, tools, groups, breakers };
 }

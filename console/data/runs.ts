@@ -27,13 +27,16 @@ export const PAGE_SIZE = 50;
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 /** A URL's parameter, and the column that must equal it. */
 const EXACT_FILTERS = {
-  status: "status",
+  exact_tool: "tool",
   kind: "kind",
   server: "server",
   conversation: "conversation_id",
   user: "user_id",
   fingerprint: "retry_run_failures.failure_fingerprint",
 };
+
+/** Stands for a status in a URL: failed after reaching a tool that is not repeatable. */
+export const FAILED_WRITE = "failed_write";
 
 export function isId(text: string): boolean {
   return UUID.test(text);
@@ -50,6 +53,9 @@ export function listRuns(session: Session, filters: Query): Promise<ListedRun[]>
   for (const [name, column] of Object.entries(EXACT_FILTERS)) {
     if (filters[name]) query = query.filter(column, "eq", filters[name]);
   }
+  if (filters.status === FAILED_WRITE) {
+    query = query.eq("status", "failed").neq("executed", "no").eq("repeatable", false);
+  } else if (filters.status) query = query.eq("status", filters.status);
   if (filters.tool) query = query.ilike("tool", `%${filters.tool.replace(/[\\%_]/g, "\\$&")}%`);
   const period = findPeriod(filters.period);
   if (period) query = query.gte("created_at", new Date(startOf(period, Date.now())).toISOString());
@@ -91,7 +97,7 @@ async function loadEscalations({ client }: Session, runId: string) {
 }
 
 /** Null where there is no such run, or the reader may not see it. */
-export async function loadRun(session: Session, id: string) {
+async function loadRun(session: Session, id: string) {
   if (!isId(id)) return null;
   const { client } = session;
   const [[run], attempts, escalations, children, [open]] = await Promise.all([
@@ -110,12 +116,20 @@ export async function loadRun(session: Session, id: string) {
   return { ...run, input: fromText(run.input), log: attempts, escalations, children, mayHaveRun };
 }
 
-export async function loadRunOfEscalation(session: Session, id: string): Promise<Run | null> {
+async function loadRunOfEscalation(session: Session, id: string): Promise<Run | null> {
   if (!isId(id)) return null;
   const [found] = await read(
     session.client.from("retry_escalations").select("run_id").eq("id", id),
   );
   return found ? loadRun(session, found.run_id) : null;
+}
+
+/** An answer carries both ids, and a person who pastes one need not know which it is. */
+export async function findRun(session: Session, id: string, likely: "run" | "escalation") {
+  const [first, second] = likely === "run"
+    ? [loadRun, loadRunOfEscalation]
+    : [loadRunOfEscalation, loadRun];
+  return await first(session, id) ?? second(session, id);
 }
 
 export type Run = NonNullable<Awaited<ReturnType<typeof loadRun>>>;

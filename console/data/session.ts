@@ -28,12 +28,23 @@ export function connect(config: Config): Backend {
   return { config, client };
 }
 
-type Result<Data> = { data: Data; error: null } | { data: null; error: { message: string } };
+type Result<Data> =
+  & { status: number }
+  & ({ data: Data; error: null } | { data: null; error: { message: string } });
+
+/** Status 0 is a request that got no answer, which each browser words in its own obscure way. */
+export function errorOf(message: string, status: number | undefined): Error {
+  return new Error(
+    status === 0
+      ? "The backend did not answer. Check that it is up, and your connection."
+      : message,
+  );
+}
 
 /** A query's data; its error is thrown. */
 export async function read<Data>(query: PromiseLike<Result<Data>>): Promise<Data> {
   const result = await query;
-  if (result.error !== null) throw new Error(result.error.message);
+  if (result.error !== null) throw errorOf(result.error.message, result.status);
   return result.data;
 }
 

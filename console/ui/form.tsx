@@ -82,6 +82,21 @@ export function Select({ label, hint, name, options, initial, onChange }: Select
   );
 }
 
+/** The server that a rule or a policy is for. The empty value is every server. */
+export function ServerSelect(
+  { servers, initial }: { servers: string[]; initial?: string | null },
+): VNode {
+  const names = new Set([...servers, "internal", ...initial ? [initial] : []]);
+  return (
+    <Select
+      label="Server"
+      name="server"
+      options={[["", "Every server"], ...[...names].map((name) => [name, name] as const)]}
+      initial={initial ?? ""}
+    />
+  );
+}
+
 interface EditorProps extends Labelled {
   value: string;
   onInput(value: string): void;

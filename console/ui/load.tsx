@@ -7,9 +7,12 @@ import { messageOf } from "../format.ts";
 import { Notice } from "./parts.tsx";
 
 export const REFRESH_MS = 30_000;
+const PATIENCE_S = 10;
+const STILL_WAITING = `The backend has not answered in ${PATIENCE_S} seconds. Still waiting.`;
 
 export type Load<Value> =
   | { state: "loading" }
+  | { state: "slow" }
   | { state: "failed"; error: string }
   | { state: "ready"; value: Value; refreshError?: string };
 
@@ -34,19 +37,25 @@ export function useLoad<Value>(
     async function refresh(): Promise<void> {
       const turn = ++latest;
       isBusy = true;
+      const report = (refreshError: string, instead: Load<Value>) =>
+        turn === latest && setHeld((last) => ({
+          key,
+          load: last?.key === key && last.load.state === "ready"
+            ? { ...last.load, refreshError }
+            : instead,
+        }));
+      // A backend that hangs must not leave old figures looking current.
+      const patience = setTimeout(
+        () => report(STILL_WAITING, { state: "slow" }),
+        PATIENCE_S * 1_000,
+      );
       try {
         const value = await fetchValue();
         if (turn === latest) setHeld({ key, load: { state: "ready", value } });
       } catch (cause) {
-        const error = messageOf(cause);
-        if (turn !== latest) return;
-        setHeld((last) => ({
-          key,
-          load: last?.key === key && last.load.state === "ready"
-            ? { ...last.load, refreshError: error }
-            : { state: "failed", error },
-        }));
+        report(messageOf(cause), { state: "failed", error: messageOf(cause) });
       } finally {
+        clearTimeout(patience);
         if (turn === latest) isBusy = false;
       }
     }
@@ -67,6 +76,11 @@ export function Loaded<Value>(
 ): VNode {
   if (load.state === "loading") return <p class="loading" role="status">Loading…</p>;
   const again = <button type="button" onClick={reloadAll}>Try again</button>;
+  if (load.state === "slow") {
+    return (
+      <Notice tone="warning" title="This is slow to load" action={again}>{STILL_WAITING}</Notice>
+    );
+  }
   if (load.state === "failed") {
     return (
       <Notice tone="danger" title="This could not be loaded" action={again}>{load.error}</Notice>

@@ -3,7 +3,8 @@
 
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
-import { age, parseTime } from "../format.ts";
+import { useSession } from "../data/session.ts";
+import { age, parseTime, shortId } from "../format.ts";
 import { KINDS, STATUSES, type Tone } from "../wording.ts";
 
 interface Titled {
@@ -79,6 +80,13 @@ export function When({ at }: { at: string }): VNode {
   return (
     <time dateTime={time.toISOString()} title={time.toLocaleString()}>{age(time, Date.now())}</time>
   );
+}
+
+/** A null id is a backend. */
+export function Who({ id }: { id: string | null }): VNode {
+  const { userId } = useSession();
+  if (id === null) return <span>A backend</span>;
+  return <span title={id}>{id === userId ? "You" : `User ${shortId(id)}`}</span>;
 }
 
 interface Named {

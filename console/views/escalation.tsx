@@ -4,16 +4,23 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { MASK } from "../../shared/json/mask.ts";
-import { type Choice, CHOICES, holdsCutValue, latestInput } from "../choices.ts";
+import {
+  type Choice,
+  holdsCutValue,
+  latestInput,
+  likelyChoice,
+  offeredChoices,
+} from "../choices.ts";
 import { type Answer, resolveEscalation } from "../data/functions.ts";
 import type { Escalation, Run } from "../data/runs.ts";
 import { useSession } from "../data/session.ts";
-import { parseTyped, shortId } from "../format.ts";
+import { parseTyped } from "../format.ts";
+import { href } from "../routes.ts";
 import { AnswerView } from "../ui/answer.tsx";
 import { asText, Code, Diff } from "../ui/code.tsx";
 import { Checkbox, Editor, Form, Input, type Values } from "../ui/form.tsx";
 import { reloadAll, useAction } from "../ui/load.tsx";
-import { Card, Facts, Notice, When } from "../ui/parts.tsx";
+import { Card, Facts, Notice, When, Who } from "../ui/parts.tsx";
 import { REASONS, RESOLUTIONS } from "../wording.ts";
 
 interface Props {
@@ -25,6 +32,7 @@ export function EscalationCard({ run, escalation }: Props): VNode {
   const [resolved, setResolved] = useState<{ result: Answer | null }>();
   const isOpen = escalation.status === "open" && !resolved;
   const { label, advice } = REASONS[escalation.reason];
+  const back = <a class="button" href={href("escalations")}>Back to the list</a>;
   return (
     <Card title={label} hint={isOpen && advice}>
       <div class="padded stack">
@@ -36,7 +44,7 @@ export function EscalationCard({ run, escalation }: Props): VNode {
           <div tabIndex={-1} ref={focus}>
             {resolved.result
               ? <AnswerView answer={resolved.result} />
-              : <Notice tone="good" title="Resolved">Nothing was run.</Notice>}
+              : <Notice tone="good" title="Resolved" action={back}>Nothing more was run.</Notice>}
           </div>
         )}
       </div>
@@ -49,14 +57,12 @@ function focus(element: HTMLElement | null): void {
 }
 
 function Resolution({ escalation }: { escalation: Escalation }): VNode {
-  const { userId } = useSession();
   const { action, note, resolved_at: at, resolved_by: by } = escalation;
-  const person = by === userId ? "You" : by ? `User ${shortId(by)}` : "A backend";
   return (
     <Facts
       facts={{
         Resolution: action ? RESOLUTIONS[action] : "Superseded by a later outcome",
-        By: action && person,
+        By: action && <Who id={by} />,
         When: at && <When at={at} />,
         Note: note,
       }}
@@ -69,13 +75,8 @@ function Resolve(
 ): VNode {
   const session = useSession();
   const action = useAction();
-  const offered = Object.entries(CHOICES[run.kind]).filter(([name]) =>
-    escalation.options.includes(name) &&
-    // A tool that provably did not run cannot have taken effect.
-    !(name === "accept" && run.executed === "no")
-  );
-  // Where a write may have run, nothing is chosen for the person.
-  const [chosen, setChosen] = useState(run.mayHaveRun ? "" : "manual_fix");
+  const offered = offeredChoices(run, escalation, session.userId);
+  const [chosen, setChosen] = useState(likelyChoice(run, escalation));
   const [edits, setEdits] = useState<Values>({});
   const choice = offered.find(([name]) => name === chosen)?.[1];
   const start = choice?.input?.start?.(run);

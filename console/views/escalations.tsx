@@ -3,6 +3,8 @@
 
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { tryParseJson } from "../../shared/json/parse.ts";
+import { subjectIn } from "../choices.ts";
 import {
   type EscalationGroup,
   groupKey,
@@ -11,10 +13,10 @@ import {
   type OpenEscalation,
 } from "../data/escalations.ts";
 import { useSession } from "../data/session.ts";
-import { count, plural, shortId } from "../format.ts";
+import { count, plural } from "../format.ts";
 import { href } from "../routes.ts";
 import { Loaded, REFRESH_MS, useLoad } from "../ui/load.tsx";
-import { Badge, Card, Empty, Page, Subject, When } from "../ui/parts.tsx";
+import { Badge, Card, Empty, Page, Subject, When, Who } from "../ui/parts.tsx";
 import { type Column, Table } from "../ui/table.tsx";
 import { REASONS } from "../wording.ts";
 
@@ -87,13 +89,19 @@ function Group({ group, startsOpen }: { group: EscalationGroup; startsOpen: bool
   );
 }
 
-const MEMBER_COLUMNS: Column<OpenEscalation>[] = [
+/** A template, or arguments that are raw text, read best without JSON's escapes. */
+function preview(group: EscalationGroup, json: string): string {
+  const subject = subjectIn(group, tryParseJson(json) ?? null);
+  return (typeof subject === "string" ? subject : json).slice(0, PREVIEW_LENGTH);
+}
+
+const memberColumns = (group: EscalationGroup): Column<OpenEscalation>[] => [
   {
-    label: "Input",
+    label: "As last tried",
     role: "main",
-    cell: ({ input }) => <code class="clamp">{input?.slice(0, PREVIEW_LENGTH)}</code>,
+    cell: ({ last_input }) => <code class="clamp">{preview(group, last_input ?? "")}</code>,
   },
-  { label: "Caller", cell: ({ user_id }) => user_id ? `User ${shortId(user_id)}` : "A backend" },
+  { label: "Caller", cell: ({ user_id }) => <Who id={user_id} /> },
   { label: "Opened", role: "number", cell: ({ created_at }) => <When at={created_at} /> },
   {
     label: "Action",
@@ -112,7 +120,12 @@ function Members({ group }: { group: EscalationGroup }): VNode {
     <Loaded load={load}>
       {(members) => (
         <>
-          <Table rows={members} columns={MEMBER_COLUMNS} first={3} empty="All are resolved now." />
+          <Table
+            rows={members}
+            columns={memberColumns(group)}
+            first={3}
+            empty="All are resolved now."
+          />
           {group.waiting > MOST_LISTED && (
             <Empty>These are the oldest {MOST_LISTED}. Others appear as you resolve them.</Empty>
           )}

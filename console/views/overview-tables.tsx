@@ -29,7 +29,7 @@ export function TopFailures({ failures, period }: { failures: Failure[]; period:
         <Subject of={failure} />
       </a>{" "}
       <Badge tone={lost(failure) > 0 ? "danger" : "neutral"}>{failure.code}</Badge>
-      <p class="detail clamp">{failure.message}</p>
+      <p class="detail clamp">{failure.example}</p>
       {lost(failure) > 0 && NEXT_STEPS[failure.code] && (
         <p class="detail next">{NEXT_STEPS[failure.code]}</p>
       )}
@@ -55,11 +55,12 @@ export function TopFailures({ failures, period }: { failures: Failure[]; period:
 
 export function Tools({ tools, period }: { tools: ToolStats[]; period: Period }): VNode {
   const link = ({ kind, server, tool }: ToolStats) =>
-    href("runs", { kind, server, tool, period: period.id });
+    href("runs", { kind, server, exact_tool: tool, period: period.id });
+  const lost = (row: ToolStats) => row.failed + row.escalated;
   return (
-    <Card title="Tools">
+    <Card title="Tools" hint="Those with the most failed and escalated runs come first.">
       <Table<ToolStats>
-        rows={tools.toSorted((a, b) => b.calls - a.calls)}
+        rows={tools.toSorted((a, b) => lost(b) - lost(a) || b.calls - a.calls)}
         first={8}
         empty="No calls in this period."
         columns={[

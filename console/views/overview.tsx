@@ -4,16 +4,15 @@
 import type { VNode } from "preact";
 import { loadOverview, loadRepairStats, type OverviewData } from "../data/overview.ts";
 import { useSession } from "../data/session.ts";
-import { count, percent, plural } from "../format.ts";
+import { count, percent, sum } from "../format.ts";
 import { findPeriod, type Period, PERIODS } from "../periods.ts";
 import { href, type Query } from "../routes.ts";
 import { OutcomeChart } from "../ui/chart.tsx";
 import { Loaded, REFRESH_MS, useLoad } from "../ui/load.tsx";
-import { Empty, Notice, Page, subjectName, When } from "../ui/parts.tsx";
+import { Empty, Page } from "../ui/parts.tsx";
 import { type Outcome, OUTCOMES, STATUSES } from "../wording.ts";
+import { Attention } from "./attention.tsx";
 import { Arms, FixRules, Tools, TopFailures } from "./overview-tables.tsx";
-
-const MOST_NAMED = 3;
 
 export function Overview({ query }: { query: Query }): VNode {
   const session = useSession();
@@ -34,7 +33,7 @@ export function Overview({ query }: { query: Query }): VNode {
       <Loaded load={load}>
         {(data) => (
           <>
-            <Attention {...data} />
+            <Attention data={data} period={period} />
             <Outcomes data={data} period={period} />
             <TopFailures failures={data.failures} period={period} />
             <Tools tools={data.tools} period={period} />
@@ -50,54 +49,6 @@ export function Overview({ query }: { query: Query }): VNode {
         )}
       </Loaded>
     </Page>
-  );
-}
-
-function sum<Item>(items: Item[], amount: (item: Item) => number): number {
-  return items.reduce((total, item) => total + amount(item), 0);
-}
-
-function Attention({ groups, breakers }: OverviewData): VNode {
-  const uncertain = groups.filter((group) => group.may_have_run);
-  const writes = sum(uncertain, (group) => group.waiting);
-  const others = sum(groups, (group) => group.waiting) - writes;
-  const tools = [...new Set(uncertain.map(subjectName))];
-  const paused = breakers.filter((breaker) => breaker.open_until);
-  return (
-    <div class="stack tight">
-      {writes > 0 && (
-        <Notice
-          tone="danger"
-          title={`${plural(writes, "write")} may have run`}
-          action={<a class="button danger" href={href("escalations")}>Review</a>}
-        >
-          Sent to {tools.slice(0, MOST_NAMED).join(", ")}
-          {tools.length > MOST_NAMED && ` and ${tools.length - MOST_NAMED} more`}. Check the target
-          system before sending anything again.
-        </Notice>
-      )}
-      {paused.map(({ server, failures, created_at }) => (
-        <Notice
-          key={server}
-          tone="warning"
-          title={`Server ${server} is not answering`}
-          action={<a class="button" href={href("runs", { server })}>See its runs</a>}
-        >
-          {plural(failures, "failure")} in a row, the first{" "}
-          <When at={created_at} />. Calls are refused until a probe gets through.
-        </Notice>
-      ))}
-      {others > 0 && (
-        <Notice
-          tone="neutral"
-          title={`${plural(others, writes > 0 ? "other escalation" : "escalation")} to resolve`}
-          action={<a class="button" href={href("escalations")}>Resolve</a>}
-        />
-      )}
-      {groups.length + paused.length === 0 && (
-        <Notice tone="good" title="Nothing is waiting for a person" />
-      )}
-    </div>
   );
 }
 

@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { deletePolicy, type Policy, savePolicy } from "../data/configuration.ts";
 import { useSession } from "../data/session.ts";
-import { EditDialog, Input, Select, type Values } from "../ui/form.tsx";
+import { EditDialog, Input, Select, ServerSelect, type Values } from "../ui/form.tsx";
 import { Badge, Card, Subject } from "../ui/parts.tsx";
 import { Table } from "../ui/table.tsx";
 
@@ -137,7 +137,6 @@ function PolicyDialog(
   { policy, servers, onClose }: { policy?: Policy; servers: string[]; onClose(): void },
 ): VNode {
   const session = useSession();
-  const names = new Set([...servers, "internal", ...policy?.server ? [policy.server] : []]);
   function save(values: Values): Promise<void> {
     const settings = SETTINGS.map((
       setting,
@@ -153,12 +152,7 @@ function PolicyDialog(
       onClose={onClose}
     >
       <div class="pairs">
-        <Select
-          label="Server"
-          name="server"
-          options={[["", "Every server"], ...[...names].map((name) => [name, name] as const)]}
-          initial={policy?.server ?? ""}
-        />
+        <ServerSelect servers={servers} initial={policy?.server} />
         <Input
           label="Tool pattern"
           name="tool_pattern"

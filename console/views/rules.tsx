@@ -1,32 +1,36 @@
 /** @jsxImportSource preact */
-/** Stored repair rules: approve what was learned, switch any off, add one. */
+/** Stored repair rules: approve what was learned, switch any off, add or delete your own. */
 
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import {
-  addRule,
   BACKEND_ID,
   changeRule,
+  deleteRule,
   listRules,
+  listServers,
   type Rule,
   type RuleChange,
 } from "../data/configuration.ts";
 import { useSession } from "../data/session.ts";
 import { count, shortId } from "../format.ts";
-import { EditDialog, Input } from "../ui/form.tsx";
 import { Loaded, reloadAll, useAction, useLoad } from "../ui/load.tsx";
 import { Badge, Card, Page, Subject } from "../ui/parts.tsx";
 import { type Column, Table } from "../ui/table.tsx";
+import { RuleDialog } from "./rule-dialog.tsx";
+
+type Change = RuleChange | "delete";
 
 const SOURCES: Record<string, string> = {
   builtin: "Built in",
   operator: "Operator",
   learned: "Learned",
 };
-const CHANGE_LABELS: Record<RuleChange, string> = {
+const CHANGE_LABELS: Record<Change, string> = {
   approve: "Approve",
   disable: "Disable",
   enable: "Enable",
+  delete: "Delete",
 };
 
 const SHELVES = [
@@ -87,7 +91,7 @@ function sourceOf({ source, user_id: teacher }: Rule): string {
 
 export function Rules(): VNode {
   const session = useSession();
-  const load = useLoad(() => listRules(session), []);
+  const load = useLoad(() => Promise.all([listRules(session), listServers(session)]), []);
   const [isAdding, setAdding] = useState(false);
   return (
     <Page
@@ -96,56 +100,60 @@ export function Rules(): VNode {
       action={<button type="button" onClick={() => setAdding(true)}>Add a rule</button>}
     >
       <Loaded load={load}>
-        {(rules) =>
-          SHELVES.map(({ title, hint, empty, holds }) => (
-            <Card key={title} title={title} hint={hint}>
-              <Table
-                rows={rules.filter(holds)}
-                rowKey={(rule) =>
-                  rule.id}
-                columns={COLUMNS}
-                first={20}
-                empty={empty}
+        {([rules, servers]) => (
+          <>
+            {SHELVES.map(({ title, hint, empty, holds }) => (
+              <Card key={title} title={title} hint={hint}>
+                <Table
+                  rows={rules.filter(holds)}
+                  rowKey={idOf}
+                  columns={COLUMNS}
+                  first={20}
+                  empty={empty}
+                />
+              </Card>
+            ))}
+            {isAdding && (
+              <RuleDialog
+                servers={servers.map(({ name }) => name)}
+                onClose={() => setAdding(false)}
               />
-            </Card>
-          ))}
+            )}
+          </>
+        )}
       </Loaded>
-      {isAdding && (
-        <EditDialog
-          title="Add a rule"
-          onClose={() => setAdding(false)}
-          onSave={({ server, tool_pattern, from_path, to_path }) =>
-            addRule(session, { server: server.trim() || null, tool_pattern, from_path, to_path })}
-        >
-          <Input label="Server" name="server" hint="Empty for every server." />
-          <Input label="Tool pattern" name="tool_pattern" hint="* stands for any text." required />
-          <Input label="Move the value at" name="from_path" placeholder="/instructions" required />
-          <Input label="To" name="to_path" placeholder="/query" required />
-        </EditDialog>
-      )}
     </Page>
   );
+}
+
+function idOf({ id }: Rule): string {
+  return id;
+}
+
+function changesOf({ enabled, source, user_id: teacher }: Rule): Change[] {
+  if (enabled) return teacher ? ["approve", "disable"] : ["disable"];
+  // A learned rule's row is what keeps it from being learned again.
+  return source === "operator" ? ["enable", "delete"] : ["enable"];
 }
 
 function RuleButtons({ rule }: { rule: Rule }): VNode {
   const session = useSession();
   const action = useAction();
-  const changes: RuleChange[] = !rule.enabled
-    ? ["enable"]
-    : rule.user_id
-    ? ["approve", "disable"]
-    : ["disable"];
+  async function apply(change: Change): Promise<void> {
+    if (change !== "delete") await changeRule(session, rule.id, change);
+    else if (confirm("Delete this rule for good?")) await deleteRule(session, rule.id);
+    reloadAll();
+  }
+  const name = `the rule for ${rule.from_value ?? rule.from_path} of ${rule.tool_pattern}`;
   return (
     <>
-      {changes.map((change) => (
+      {changesOf(rule).map((change) => (
         <button
           key={change}
           type="button"
           class={change === "approve" ? "primary" : undefined}
-          aria-label={`${
-            CHANGE_LABELS[change]
-          } the rule for ${rule.from_path} of ${rule.tool_pattern}`}
-          onClick={() => action.run(() => changeRule(session, rule.id, change).then(reloadAll))}
+          aria-label={`${CHANGE_LABELS[change]} ${name}`}
+          onClick={() => action.run(() => apply(change))}
         >
           {CHANGE_LABELS[change]}
         </button>

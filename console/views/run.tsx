@@ -4,13 +4,13 @@
 import type { VNode } from "preact";
 import { type Json, jsonEqual } from "../../shared/json/value.ts";
 import { subjectIn } from "../choices.ts";
-import { type Attempt, loadRun, loadRunOfEscalation, type Run } from "../data/runs.ts";
+import { type Attempt, findRun, type Run } from "../data/runs.ts";
 import { useSession } from "../data/session.ts";
 import { count, duration, parseTime, plural, shortId } from "../format.ts";
 import { href } from "../routes.ts";
 import { Code, Diff, Fixes } from "../ui/code.tsx";
 import { Loaded, REFRESH_MS, useLoad } from "../ui/load.tsx";
-import { Badge, Card, Empty, Facts, Page, Status, subjectName } from "../ui/parts.tsx";
+import { Badge, Card, Empty, Facts, Page, Status, subjectName, Who } from "../ui/parts.tsx";
 import { Table } from "../ui/table.tsx";
 import { EXECUTED } from "../wording.ts";
 import { EscalationCard } from "./escalation.tsx";
@@ -18,8 +18,7 @@ import { RUN_COLUMNS } from "./runs.tsx";
 
 export function RunPage({ id, of }: { id: string; of: "run" | "escalation" }): VNode {
   const session = useSession();
-  const find = of === "run" ? loadRun : loadRunOfEscalation;
-  const load = useLoad(() => find(session, id), [id, of], REFRESH_MS);
+  const load = useLoad(() => findRun(session, id, of), [id, of], REFRESH_MS);
   const run = load.state === "ready" ? load.value : null;
   return (
     <Page
@@ -56,7 +55,13 @@ function RunDetails({ run }: { run: Run }): VNode {
         <ol class="timeline">
           <li>
             <h3>As given</h3>
-            <Code value={run.input} />
+            <Code value={subjectIn(run, run.input)} />
+            {run.kind === "template" && (
+              <details>
+                <summary>With its rows and schema</summary>
+                <Code value={run.input} />
+              </details>
+            )}
           </li>
           {run.log.map((attempt, index) => (
             <AttemptItem
@@ -98,7 +103,13 @@ function Summary({ run }: { run: Run }): VNode {
             timeStyle: "long",
           }),
           Took: run.duration_ms !== null && duration(run.duration_ms),
-          Caller: user ? <a href={href("runs", { user })}>User {shortId(user)}</a> : "A backend",
+          Caller: user
+            ? (
+              <a href={href("runs", { user })}>
+                <Who id={user} />
+              </a>
+            )
+            : <Who id={null} />,
           Conversation: conversation && <a href={href("runs", { conversation })}>{conversation}</a>,
           Model: run.model_calls > 0 && `${plural(run.model_calls, "call")}, ${tokens} tokens`,
           Resumes: parent && <a href={href(`runs/${parent}`)}>Run {shortId(parent)}</a>,

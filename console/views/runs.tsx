@@ -2,9 +2,9 @@
 /** The list of runs. Its filters and its page are all in the URL. */
 
 import type { VNode } from "preact";
-import { isId, type ListedRun, listRuns, PAGE_SIZE } from "../data/runs.ts";
+import { FAILED_WRITE, isId, type ListedRun, listRuns, PAGE_SIZE } from "../data/runs.ts";
 import { useSession } from "../data/session.ts";
-import { duration } from "../format.ts";
+import { duration, shortId } from "../format.ts";
 import { PERIODS } from "../periods.ts";
 import { href, type Query } from "../routes.ts";
 import { Search, Select, valuesOf } from "../ui/form.tsx";
@@ -15,10 +15,18 @@ import { KINDS, STATUSES } from "../wording.ts";
 
 const ANY = ["", "Any"] as const;
 /** Filters that links set and the form has no field for. */
-const LINKED_FILTERS = { fingerprint: "Failure", conversation: "Conversation", user: "User" };
+const LINKED_FILTERS = {
+  fingerprint: { label: "Failure", show: shortId },
+  exact_tool: { label: "Tool", show: String },
+  conversation: { label: "Conversation", show: String },
+  user: { label: "User", show: shortId },
+};
 
 function mayHaveRun({ status, executed, repeatable }: ListedRun): boolean {
-  return status === "escalated" && executed === "maybe" && !repeatable;
+  if (repeatable) return false;
+  // An escalated run becomes "yes" once a person has said that it took effect.
+  if (status === "escalated") return executed === "maybe";
+  return status === "failed" && (executed === "maybe" || executed === "yes");
 }
 
 export const RUN_COLUMNS: Column<ListedRun>[] = [
@@ -105,12 +113,12 @@ function Filters({ filters }: { filters: Query }): VNode {
   return (
     <>
       <form class="filters" role="search" onSubmit={apply}>
-        <Search label="Tool or run id" name="tool" initial={filters.tool ?? ""} />
+        <Search label="Tool, or an id" name="tool" initial={filters.tool ?? ""} />
         <Search label="Server" name="server" initial={filters.server ?? ""} />
         <Select
           label="Status"
           name="status"
-          options={[ANY, ...statuses]}
+          options={[ANY, ...statuses, [FAILED_WRITE, "Failed, may have run"]]}
           initial={filters.status ?? ""}
         />
         <Select
@@ -129,14 +137,14 @@ function Filters({ filters }: { filters: Query }): VNode {
       </form>
       {linked.length > 0 && (
         <div class="buttons">
-          {linked.map(([name, label]) => (
+          {linked.map(([name, { label, show }]) => (
             <a
               key={name}
               class="button"
               href={href("runs", { ...filters, [name]: undefined })}
               aria-label={`Remove the filter: ${label}`}
             >
-              {label} <code>{filters[name]?.slice(0, 12)}</code> ×
+              {label} <code class="clipped">{show(filters[name] ?? "")}</code> ×
             </a>
           ))}
         </div>

@@ -1,6 +1,6 @@
 /** @jsxImportSource preact */
 import type { VNode } from "preact";
-import type { Backend } from "../data/session.ts";
+import { type Backend, errorOf } from "../data/session.ts";
 import { Form, Input, type Values } from "../ui/form.tsx";
 import { useAction } from "../ui/load.tsx";
 
@@ -8,7 +8,7 @@ export function SignIn({ client, config }: Backend): VNode {
   const action = useAction();
   async function signIn({ email, password }: Values): Promise<void> {
     const { error } = await client.auth.signInWithPassword({ email, password });
-    if (error) throw error;
+    if (error) throw errorOf(error.message, error.status);
   }
   return (
     <main class="gate">

@@ -155,6 +155,7 @@ Deno.test("calls and escalations in the console", async (t) => {
       await visit(`escalations/${body.escalation.id}`);
     };
     await open();
+    await page.getByLabel("Edit the template").check();
     await edit("Template", "{{ left }}", "{{ ordered }}");
     await press("Resolve");
     await sees("Succeeded");

@@ -95,6 +95,50 @@ Deno.test("the console's pages", async (t) => {
     },
   );
 
+  await t.step(
+    "a rule that an operator adds serves the next call, and can be deleted",
+    async () => {
+      shop.tools.rank = {
+        input: z.object({ level: z.enum(["low", "high"]), grade: z.literal([1, 2]) }),
+      };
+      const rank = async (args: object) =>
+        (await stack.call("mcp-execute", {
+          server: "shop",
+          tool: "rank",
+          arguments: args,
+          retry: true,
+        })).body;
+      const add = async (kind: string, fields: Record<string, string>) => {
+        await press("Add a rule");
+        await field("Server").selectOption("shop");
+        await field("Tool pattern").fill("rank ");
+        await field("What it does").selectOption(kind);
+        for (const [label, text] of Object.entries(fields)) await field(label).fill(text);
+      };
+      await add("Map a value", { Path: "/level", Replace: "asap", With: "asap" });
+      await press("Save");
+      await sees("The two values must differ");
+      await field("With").fill("high");
+      await save();
+      await add("Map a value", { Path: "/grade", Replace: "best", With: "1" });
+      await save();
+      await add("Move a key", { Path: "tier", "Move it to": "/level" });
+      await press("Save");
+      await sees("A path starts with a slash");
+      await field("Path").fill("/tier");
+      await save();
+      await sees("Maps asap to high at /level");
+      const { success, arguments: sent } = await rank({ tier: "asap", grade: "best" });
+      assert.deepEqual([success, sent], [true, { level: "high", grade: 1 }]);
+
+      await press("Disable the rule for asap of rank");
+      page.once("dialog", (dialog) => dialog.accept());
+      await press("Delete the rule for asap of rank");
+      await sees("No rule is off");
+      assert.deepEqual(await stack.sql("select from retry_rules where from_value = 'asap'"), []);
+    },
+  );
+
   await t.step("a failure leads to its runs, and filters live in the URL", async () => {
     await visit("");
     await follow("refund");

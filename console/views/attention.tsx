@@ -1,0 +1,94 @@
+/** @jsxImportSource preact */
+/** The top of the overview: what a person on call must know first, the most urgent first. */
+
+import type { VNode } from "preact";
+import type { Breaker } from "../data/configuration.ts";
+import type { OverviewData } from "../data/overview.ts";
+import { FAILED_WRITE } from "../data/runs.ts";
+import { parseTime, plural, sum } from "../format.ts";
+import type { Period } from "../periods.ts";
+import { href } from "../routes.ts";
+import { Notice, subjectName, When } from "../ui/parts.tsx";
+
+const MOST_NAMED = 3;
+
+function names(subjects: Parameters<typeof subjectName>[0][]): string {
+  const all = [...new Set(subjects.map(subjectName))];
+  const more = all.length > MOST_NAMED ? ` and ${all.length - MOST_NAMED} more` : "";
+  return all.slice(0, MOST_NAMED).join(", ") + more;
+}
+
+export function Attention({ data, period }: { data: OverviewData; period: Period }): VNode {
+  const { groups, breakers, tools, loadedAt } = data;
+  const uncertain = groups.filter((group) => group.may_have_run);
+  const writes = sum(uncertain, (group) => group.waiting);
+  const others = sum(groups, (group) => group.waiting) - writes;
+  const failing = tools.filter((tool) => tool.failed > 0).sort((a, b) => b.failed - a.failed);
+  const failedWrites = sum(failing, (tool) => tool.failed_writes);
+  const isQuiet = groups.length + breakers.length + failedWrites === 0;
+  const runs = (status: string) => (
+    <a class="button" href={href("runs", { status, period: period.id })}>See the runs</a>
+  );
+  return (
+    <div class="stack tight">
+      {writes > 0 && (
+        <Notice
+          tone="danger"
+          title={`${plural(writes, "write")} may have run`}
+          action={<a class="button danger" href={href("escalations")}>Review</a>}
+        >
+          Sent to {names(uncertain)}. Check the target system before sending anything again.
+        </Notice>
+      )}
+      {breakers.map((breaker) => (
+        <ServerDown key={breaker.server} breaker={breaker} now={loadedAt} />
+      ))}
+      {failedWrites > 0 && (
+        <Notice
+          tone="warning"
+          title={`${plural(failedWrites, "write")} failed after reaching the tool`}
+          action={runs(FAILED_WRITE)}
+        >
+          Sent to {names(failing.filter((tool) =>
+            tool.failed_writes > 0
+          ))}. An error does not prove that nothing changed.
+        </Notice>
+      )}
+      {others > 0 && (
+        <Notice
+          tone="neutral"
+          title={`${plural(others, writes > 0 ? "other escalation" : "escalation")} to resolve`}
+          action={<a class="button" href={href("escalations")}>Resolve</a>}
+        />
+      )}
+      {isQuiet && failing.length > 0 && (
+        <Notice
+          tone="neutral"
+          title={`${plural(sum(failing, (tool) => tool.failed), "run")} failed`}
+          action={runs("failed")}
+        >
+          In {names(failing)}. Nothing is waiting for a person.
+        </Notice>
+      )}
+      {isQuiet && failing.length === 0 && (
+        <Notice tone="good" title="Nothing is waiting for a person" />
+      )}
+    </div>
+  );
+}
+
+function ServerDown({ breaker, now }: { breaker: Breaker; now: number }): VNode {
+  const { server, failures, created_at: since, open_until: until } = breaker;
+  // Only a call probes a server, so one that nobody calls may have come back unnoticed.
+  const isPaused = until !== null && parseTime(until).getTime() > now;
+  return (
+    <Notice
+      tone="warning"
+      title={`Server ${server} ${isPaused ? "is not answering" : "did not answer its last call"}`}
+      action={<a class="button" href={href("runs", { server })}>See its runs</a>}
+    >
+      {plural(failures, "failure")} in a row, the first <When at={since} />.{" "}
+      {isPaused ? "Calls are refused until a probe gets through." : "The next call tests it."}
+    </Notice>
+  );
+}
