@@ -30,6 +30,8 @@ export type Judgement = { allowed: true; fixes: Fix[] } | { allowed: false; why:
 /** Leaves out first items, so that a lone value may move into a list. */
 const itemIndexes = (path: string): string => path.match(/\/[1-9]\d*(?=\/|$)/g)?.join("") ?? "";
 
+const SWITCH = /^(?:true|false)$/i;
+
 const isMasked = ({ kind, value }: Change): boolean =>
   (kind === "add" || kind === "replace") && typeof value === "string" && value.includes(MASK);
 
@@ -41,7 +43,9 @@ function objection(change: Change, bounds: Bounds): string | null {
   const mayFill = isNamed(change.path) || (answering && serverReadsIt);
   const unnamed = (path: string): string => `it changes ${path}, which the failure does not name`;
   const isSwitch = [change.value, valueAt(bounds.settled ?? {}, change.path)]
-    .some((value) => typeof value === "boolean");
+    .some((value) =>
+      typeof value === "boolean" || (typeof value === "string" && SWITCH.test(value))
+    );
 
   if (isMasked(change)) {
     return `its value for ${change.path} is a masked secret`;

@@ -45,6 +45,7 @@ Deno.test("a move may not lose, reorder or reword a value, nor empty a key that 
   assert.ok(!allows({ text: "hi" }, { body: "Hi!" }, write(["/body"])));
   assert.ok(!allows({ cc: "a" }, { body: "a" }, write(["/body"])));
   assert.ok(!allows({ to: "a" }, { junk: "a" }, write(["/to", "/junk"])));
+  assert.ok(!allows({ simulate: "True" }, { body: "True" }, write(["/body"])));
   assert.ok(!allows({ simulate: true }, { force: true }, write(["/force", "/simulate"])));
 });
 
