@@ -40,7 +40,9 @@ export interface Journal<State, Report> {
   failure(report: Report): FailureRecord | null;
   executed?(report: Report): AttemptRecord["executed"];
   /** Adds to a checkpoint. `latest` is the attempt that it stores, if there is one. */
-  progress?(latest?: Report): Pick<Progress, "repeatable" | "health" | "spendsBudget">;
+  progress?(
+    latest?: Attempt<State, Report>,
+  ): Pick<Progress, "repeatable" | "health" | "spendsBudget">;
   /** Fixes made before the loop began. */
   fixes?: Fix[];
 }
@@ -152,7 +154,7 @@ export class Run {
         this.#record(attempts, journal);
         return this.#checkpoint(
           next,
-          journal.progress?.(isNew ? attempts.at(-1)?.report : undefined),
+          journal.progress?.(isNew ? attempts.at(-1) : undefined),
         );
       },
     });

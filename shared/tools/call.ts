@@ -9,7 +9,7 @@ import type { Journal } from "../runs/run.ts";
 import type { BreakerVerdict, Health } from "../store/runs.ts";
 import type { ToolAnswer } from "./answer.ts";
 import { conclude, lessonsOf } from "./conclusion.ts";
-import { Coordinator, type Report, type Surroundings } from "./coordinator.ts";
+import { Coordinator, type Report, type Surroundings, type ToolAttempt } from "./coordinator.ts";
 import { circuitOpen, toRecord } from "./failures.ts";
 import { INTERNAL_SERVER } from "./internal.ts";
 import type { CallState } from "./plan.ts";
@@ -45,6 +45,11 @@ function healthOf({ request }: OpenedCall, report: Report | undefined): Health |
   return report.failure?.transport ? "down" : "up";
 }
 
+/** A restarted server has lost every caller's session, and is healthy: one renewal is free. */
+function spendsBudget({ number, report: { failure } }: ToolAttempt): boolean {
+  return failure?.code === "transient" && !(failure.sessionLost && number === 1);
+}
+
 function journalOf(call: OpenedCall, coordinator: Coordinator): Journal<CallState, Report> {
   return {
     get maxAttempts() {
@@ -56,8 +61,8 @@ function journalOf(call: OpenedCall, coordinator: Coordinator): Journal<CallStat
     executed: (report) => report.executed,
     progress: (latest) => ({
       repeatable: coordinator.target.policy.repeatable,
-      health: healthOf(call, latest),
-      spendsBudget: latest?.failure?.code === "transient",
+      health: healthOf(call, latest?.report),
+      spendsBudget: latest !== undefined && spendsBudget(latest),
     }),
   };
 }

@@ -134,3 +134,14 @@ Deno.test("a tool's own errors never open the breaker, and the budget bounds the
   );
   assert.ok(answers.some(({ body }) => /budget/.test(body.metadata.retry_reason)));
 });
+
+Deno.test("a lost session is renewed even when the budget is spent", async () => {
+  await using server = await t.serve(tools(), { sessions: true });
+  await server.heal("write");
+  await t.stack.sql(
+    "insert into retry_budget_spends (server) select $1 from generate_series(1, 20)",
+    [server.name],
+  );
+  server.loseSessions();
+  assert.equal((await server.heal("write")).body.success, true);
+});
