@@ -4,6 +4,7 @@ import { validateToolArguments } from "@earendil-works/pi-ai";
 import type { JsonObject } from "../shared/json/value.ts";
 import { repairArguments } from "../shared/repair/mod.ts";
 import { casesDirArgument, type ModelCall, readCases } from "./repair-cases.ts";
+import { percentile } from "./timing.ts";
 
 type Runner = () => unknown;
 
@@ -33,10 +34,6 @@ function microseconds(run: Runner): number {
   const start = performance.now();
   run();
   return (performance.now() - start) * 1_000;
-}
-
-function percentile(times: number[], share: number): number {
-  return times.toSorted((a, b) => a - b)[Math.floor(times.length * share)];
 }
 
 /** The contenders take turns, round by round, so that a busy machine slows both. */

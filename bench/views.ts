@@ -30,6 +30,8 @@ const QUERIES: Record<string, (reader: Reader) => string> = {
     "select * from retry_tool_stats where hour >= date_trunc('hour', now() - interval '1 hour')",
   retry_top_failures: () => "select * from retry_top_failures",
   retry_open_escalations: () => "select * from retry_open_escalations",
+  retry_failed_writes: () =>
+    "select * from retry_failed_writes where created_at >= now() - interval '1 hour'",
   retry_escalation_groups: () => "select * from retry_escalation_groups",
   retry_fix_stats: () => "select * from retry_fix_stats",
   retry_arm_stats: () => "select * from retry_arm_stats",

@@ -1,7 +1,7 @@
 /** Drives planned calls through worker processes while things break, and gathers the evidence. */
 
 import { setTimeout as delay } from "node:timers/promises";
-import { until } from "../support/cli.ts";
+import { until } from "../support/until.ts";
 import type { TestPostgres } from "../support/postgres.ts";
 import { startStack, type TestStack } from "../support/stack.ts";
 import type { TestWorker, WorkerOptions } from "../support/worker.ts";

@@ -1,14 +1,6 @@
 import assert from "node:assert/strict";
-import {
-  chatTests,
-  codes,
-  gate,
-  MAIL,
-  reportsIn,
-  type Scene,
-  until,
-  user,
-} from "../support/chat.ts";
+import { chatTests, codes, gate, MAIL, reportsIn, type Scene, user } from "../support/chat.ts";
+import { until } from "../support/until.ts";
 import type { Loose } from "../support/stack.ts";
 
 const test = chatTests();

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { z } from "zod";
-import { chatTests, codes, gate, MAIL, reportsIn, until, user } from "../support/chat.ts";
+import { chatTests, codes, gate, MAIL, reportsIn, user } from "../support/chat.ts";
+import { until } from "../support/until.ts";
 import { toolError } from "../support/mcp-server.ts";
 import type { Loose } from "../support/stack.ts";
 

@@ -5,7 +5,8 @@ import {
   lastAssistantMessageIsCompleteWithApprovalResponses,
   type UIMessage,
 } from "ai";
-import { chatTests, gate, MAIL, reportsIn, type Scene, until } from "../support/chat.ts";
+import { chatTests, gate, MAIL, reportsIn, type Scene } from "../support/chat.ts";
+import { until } from "../support/until.ts";
 import { toolError } from "../support/mcp-server.ts";
 import { deltaChunk, eventStream } from "../support/scripted-model.ts";
 import type { Loose } from "../support/stack.ts";

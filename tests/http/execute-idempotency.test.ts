@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { until, useStack } from "../support/tool-calls.ts";
+import { useStack } from "../support/tool-calls.ts";
+import { until } from "../support/until.ts";
 
 const t = useStack();
 const keyed = (key: string, as?: { token: string }) => ({

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { READ, startMcpServer, toolError } from "../support/mcp-server.ts";
-import { until, useStack } from "../support/tool-calls.ts";
+import { useStack } from "../support/tool-calls.ts";
+import { until } from "../support/until.ts";
 
 const t = useStack();
 const tools = () => ({

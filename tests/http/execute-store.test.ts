@@ -5,7 +5,8 @@ import { createRuntime } from "../../shared/runtime/runtime.ts";
 import { createMcpExecuteHandler } from "../../shared/tools/handler.ts";
 import { defineTool, type InternalTool } from "../../shared/tools/mod.ts";
 import { READ } from "../support/mcp-server.ts";
-import { until, useStack } from "../support/tool-calls.ts";
+import { useStack } from "../support/tool-calls.ts";
+import { until } from "../support/until.ts";
 
 const t = useStack();
 

@@ -2,7 +2,8 @@ import assert from "node:assert/strict";
 import { z } from "zod";
 import { READ, startMcpServer, toolError } from "../support/mcp-server.ts";
 import { startStack } from "../support/stack.ts";
-import { until, useStack } from "../support/tool-calls.ts";
+import { useStack } from "../support/tool-calls.ts";
+import { until } from "../support/until.ts";
 
 const t = useStack();
 const tools = () => ({ read: { annotations: READ }, write: {} });

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { hostServers } from "../../cli/servers/host.ts";
-import { isRunning, stdioEntry, until } from "../support/cli.ts";
+import { isRunning, stdioEntry } from "../support/cli.ts";
+import { until } from "../support/until.ts";
 
 async function bridge(entry) {
   const warnings = [];

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { listen } from "../../cli/stack/listen.ts";
-import { until } from "../support/cli.ts";
+import { until } from "../support/until.ts";
 import { startStack } from "../support/stack.ts";
 
 Deno.test("the embedded stack", async (t) => {

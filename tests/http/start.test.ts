@@ -12,8 +12,8 @@ import {
   MULLIGAN,
   stdioEntry,
   tempFolder,
-  until,
 } from "../support/cli.ts";
+import { until } from "../support/until.ts";
 import { seedDataFolder } from "../support/stack.ts";
 
 const START = [...MULLIGAN, "start"];

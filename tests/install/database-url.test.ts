@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { launch, launchStart, MULLIGAN, tempFolder, until } from "../support/cli.ts";
+import { launch, launchStart, MULLIGAN, tempFolder } from "../support/cli.ts";
+import { until } from "../support/until.ts";
 import { startPostgres } from "../support/postgres.ts";
 
 Deno.test("--database-url on an empty Postgres", async (t) => {

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { launch, tempFolder, until } from "../support/cli.ts";
+import { launch, tempFolder } from "../support/cli.ts";
+import { until } from "../support/until.ts";
 import { installed, NODE } from "./install.ts";
 import { assertAnswer, REJECTED, REPAIRED, startProduct } from "./product.ts";
 

@@ -35,13 +35,6 @@ export function gate() {
   return { opened, open };
 }
 
-export async function until(isTrue: () => unknown): Promise<void> {
-  for (let tries = 0; !await isTrue(); tries++) {
-    assert.ok(tries < 2_000, `never came true: ${isTrue}`);
-    await new Promise((resolve) => setTimeout(resolve, 20));
-  }
-}
-
 function sceneOf(stack: TestStack, model: ScriptedModel, mail: TestMcpServer, me: TestUser) {
   const server = `mail${mail.port}`;
   const call = (tool: string, args: unknown) => ({ name: `${server}__${tool}`, arguments: args });

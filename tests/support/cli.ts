@@ -2,9 +2,9 @@
 
 import { spawn } from "node:child_process";
 import { join } from "node:path";
-import { setTimeout as delay } from "node:timers/promises";
 import { PACKAGE_ROOT, removeIfPresent } from "../../cli/files.ts";
 import type { Loose } from "./stack.ts";
+import { until } from "./until.ts";
 
 function denoRun(script: string): string[] {
   const config = join(PACKAGE_ROOT, "deno.json");
@@ -23,15 +23,6 @@ export function stdioEntry(kind: "both" | "stateless" | "old") {
 export function tempFolder() {
   const path = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "mulligan cli " }));
   return { path, [Symbol.asyncDispose]: () => removeIfPresent(path) };
-}
-
-export async function until<T>(probe: () => T | Promise<T>): Promise<NonNullable<T>> {
-  for (let tries = 0; tries < 7_200; tries++) {
-    const value = await probe();
-    if (value) return value;
-    await delay(25);
-  }
-  throw new Error(`Gave up waiting for ${probe}`);
 }
 
 export function isRunning(pid: number): boolean {

@@ -48,13 +48,3 @@ export function useStack(env: Record<string, string> | (() => Record<string, str
       stack.sql("select * from retry_logs where run_id = $1 order by attempt", [answer.run_id]),
   };
 }
-
-/** Waits for something that the product does by itself. */
-export async function until<T>(condition: () => T | Promise<T>): Promise<T> {
-  for (let tries = 0; tries < 3_000; tries++) {
-    const value = await condition();
-    if (value) return value;
-    await new Promise((resolve) => setTimeout(resolve, 20));
-  }
-  throw new Error(`Never came true: ${condition}`);
-}
