@@ -105,6 +105,12 @@ function undeclaredIssue(path: string, expected: string, message: string): Schem
   return { path, keyword: "undeclared", message, expected, blocking: true };
 }
 
+export const UNREAD_KEYS = undeclaredIssue(
+  "",
+  "declared keys only",
+  "The arguments hold undeclared keys, and are too large to tell whether one respells another",
+);
+
 export function strandedIssues(entries: readonly Entry[]): SchemaIssue[] {
   const stranded = entries.filter((entry) => entry.kind === "stranded");
   return stranded.slice(0, MOST_LISTED).map(({ at, detail, actual }, index) => {

@@ -2,16 +2,21 @@
 
 import { type Json, jsonEqual, type JsonObject, setOwn } from "../json/value.ts";
 import { likelyBranches } from "../schema/branches.ts";
-import { Budget } from "../schema/budget.ts";
+import type { Budget } from "../schema/budget.ts";
 import { Evaluator } from "../schema/evaluate.ts";
 import { typeOf } from "../schema/node.ts";
 import { below, type Entry, MOST_LISTED, Tally } from "./journal.ts";
 import { KEY_RULES, LAST_RULES, OMISSION_RULES, VALUE_RULES } from "./rules/mod.ts";
-import { type Draft, type ObjectRule, type Session, type Site, undeclaredKeys } from "./site.ts";
+import {
+  type Draft,
+  KEY_STEPS,
+  type ObjectRule,
+  type Session,
+  type Site,
+  undeclaredKeys,
+} from "./site.ts";
 import type { Slot } from "./slot.ts";
 
-/** A repair may cost this many checks of its arguments. */
-const CHECKS_PER_REPAIR = 3;
 const MOST_CONVERSIONS = 4;
 const VISIT_STEPS = 10;
 const RULE_STEPS = 60;
@@ -30,11 +35,9 @@ function doubtsOf({ entries }: Reading): number {
 
 export class Mender implements Session {
   readonly journal: Entry[] = [];
-  readonly budget: Budget;
   readonly #evaluator: Evaluator;
 
-  constructor(value: Json, readonly readOnly: boolean, readonly maxDepth: number) {
-    this.budget = new Budget(value, CHECKS_PER_REPAIR);
+  constructor(readonly budget: Budget, readonly readOnly: boolean, readonly maxDepth: number) {
     this.#evaluator = new Evaluator(this.budget);
   }
 
@@ -59,7 +62,10 @@ export class Mender implements Session {
 
     const mark = this.journal.length;
     const type = typeOf(value);
-    if (!slot.takes(type) || (type !== "object" && type !== "array")) {
+    if (
+      !slot.takes(type) || (type !== "object" && type !== "array") ||
+      this.#isListInList(slot, value)
+    ) {
       return this.#convert(site, value, conversions);
     }
     const mended = Array.isArray(value)
@@ -70,6 +76,13 @@ export class Mender implements Session {
     // The second look notices again whatever still deserves notice.
     this.#restore(this.journal.splice(mark).filter((entry) => entry.kind === "fix"));
     return this.mend({ ...site, slot: conditioned }, mended, conversions);
+  }
+
+  /** `[["a", "b"]]`, where the items can be neither lists nor JSON text. */
+  #isListInList(slot: Slot, value: Json): boolean {
+    if (!Array.isArray(value) || value.length !== 1 || !Array.isArray(value[0])) return false;
+    const item = slot.item(0, this.budget);
+    return !item.takes("array") && !/json|separated/i.test(item.description);
   }
 
   #restore(entries: readonly Entry[]): void {
@@ -88,6 +101,7 @@ export class Mender implements Session {
   }
 
   #read(site: Site, through: Slot, given: Json, conversions: number): Reading {
+    if (through !== site.slot) this.budget.spend(RULE_STEPS);
     const mark = this.journal.length;
     const value = this.mend({ ...site, slot: through }, given, conversions);
     const complete = this.#isComplete(through, value, mark) &&
@@ -165,8 +179,9 @@ export class Mender implements Session {
     let copy: Json[] | undefined;
     let tally: Tally | undefined;
     const start = this.journal.length;
+    const list = slot.parts.some((part) => part.prefixItems) ? undefined : array;
     for (let index = 0; index < array.length; index++) {
-      const site = { slot: slot.item(index, this.budget), at: below(at, index) };
+      const site = { slot: slot.item(index, this.budget), at: below(at, index), list };
       const mark = this.journal.length;
       const item = this.mend(site, array[index]);
       if (item === array[index]) continue;
@@ -187,11 +202,12 @@ export class Mender implements Session {
 
   #object(site: Site, object: JsonObject): JsonObject {
     const draft: Draft = { slot: site.slot, at: site.at, object };
-    this.budget.spend(site.slot.required.size + VISIT_STEPS * Object.keys(object).length);
+    const size = Object.keys(object).length;
+    this.budget.spend(site.slot.required.size + (size > 1_000 ? KEY_STEPS : VISIT_STEPS) * size);
     const isAmiss = undeclaredKeys(draft, this).length > 0 ||
       [...site.slot.required].some((key) => !Object.hasOwn(object, key));
     if (isAmiss) {
-      this.budget.spend(RULE_STEPS * Object.keys(object).length);
+      this.budget.spend(KEY_STEPS * Math.max(size, 1));
       this.#apply(KEY_RULES, draft);
     }
     draft.object = this.#members(draft);

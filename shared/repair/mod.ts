@@ -5,10 +5,10 @@ import { isJsonObject, type Json, jsonEqual, type JsonObject } from "../json/val
 import type { Fix } from "../loop/fix.ts";
 import { Budget, isExhaustion } from "../schema/budget.ts";
 import { Evaluator } from "../schema/evaluate.ts";
+import { IssueList } from "../schema/issues.ts";
 import { type CompiledSchema, compileLeniently, type SchemaIssue } from "../schema/mod.ts";
-import type { SchemaNode } from "../schema/node.ts";
 import { decodeValue, DEFAULT_MAX_DEPTH } from "./decode/mod.ts";
-import { fixesOf, silentIssues, strandedIssues, warningsOf } from "./journal.ts";
+import { fixesOf, silentIssues, strandedIssues, UNREAD_KEYS, warningsOf } from "./journal.ts";
 import { Mender } from "./mend.ts";
 import { impliedSchema } from "./server-error/implied-schema.ts";
 import { issuesFromServerError, type ServerError } from "./server-error/mod.ts";
@@ -45,23 +45,27 @@ type Outcome = Exclude<RepairResult, { status: "undecodable" }>;
 
 const TOO_COSTLY = "The tool's schema takes too much work to apply to these arguments.";
 
-const isBlocking = (issue: SchemaIssue) => issue.blocking;
+/** All the passes of a repair together may cost this many checks of its arguments. */
+const CHECKS_PER_REPAIR = 6;
 
-/** Whether the arguments pass, and hold no key that the server would drop. */
-function isClean(root: SchemaNode, args: JsonObject): boolean {
-  const evaluator = new Evaluator(new Budget(args));
-  return evaluator.passes(root, args) && evaluator.undeclaredKeys === 0;
-}
+/** A request with the one budget that all its passes share. */
+type Job = RepairRequest & { budget: Budget };
+
+const isBlocking = (issue: SchemaIssue) => issue.blocking;
 
 /** `faults` is the schema's verdict on `args`, where that is already known. */
 function mendBySchema(
   schema: CompiledSchema | undefined,
   args: JsonObject,
-  request: RepairRequest,
+  request: Job,
   faults?: SchemaIssue[],
 ): Report {
   if (!schema) return { arguments: args, fixes: [], warnings: [], issues: [] };
-  const mender = new Mender(args, request.readOnly, request.maxDepth ?? DEFAULT_MAX_DEPTH);
+  const mender = new Mender(
+    request.budget,
+    request.readOnly,
+    request.maxDepth ?? DEFAULT_MAX_DEPTH,
+  );
   const mended = mender.mend({ slot: Slot.of([schema.root], mender.budget), at: undefined }, args);
   if (!isJsonObject(mended)) {
     return { arguments: args, fixes: [], warnings: [], issues: schema.check(args) };
@@ -83,14 +87,14 @@ function mendByServer(
   sent: JsonObject,
   complaints: SchemaIssue[],
   schema: CompiledSchema | undefined,
-  request: RepairRequest,
+  request: Job,
 ): Report {
   if (complaints.length === 0) return report;
   const standsIn = (args: JsonObject) => ({ path }: SchemaIssue) =>
     jsonEqual(valueAt(args, path), valueAt(sent, path));
   const open = complaints.filter(standsIn(report.arguments));
   if (open.length === 0) return report;
-  const budget = new Budget(sent);
+  const { budget } = request;
   const declared = Slot.of(schema ? [schema.root] : [], budget);
   const implied = compileLeniently(impliedSchema(report.arguments, open, declared, budget));
   const mended = mendBySchema(implied.ok ? implied.schema : undefined, report.arguments, request);
@@ -117,14 +121,11 @@ function mendByServer(
 function repairObject(
   args: JsonObject,
   schema: CompiledSchema | undefined,
-  request: RepairRequest,
+  faults: SchemaIssue[],
+  request: Job,
 ): Outcome {
   const { serverError, rules = [] } = request;
-  if (!serverError && (!schema || isClean(schema.root, args))) {
-    return { status: "unchanged", arguments: args, fixes: [], warnings: [], issues: [] };
-  }
   const complaints = serverError ? issuesFromServerError(serverError, args) : [];
-  const faults = schema?.check(args) ?? [];
   const issues = [
     ...faults,
     ...complaints.filter(({ path }) => !faults.some((fault) => fault.path === path)),
@@ -167,12 +168,41 @@ function repairObject(
   return { status: "invalid", arguments: args, fixes: [], warnings, issues: known, partial };
 }
 
-/** A repair that ran out of budget falls back on the plain check, and that on the server's. */
-function withoutRepair(args: JsonObject, schema: CompiledSchema | undefined): Outcome {
-  const issues = (schema?.check(args) ?? []).filter(({ keyword }) => keyword !== "limit");
+/** A repair that ran out of budget falls back on the check. */
+function withoutRepair(args: JsonObject, faults: SchemaIssue[], hasStrayKeys: boolean): Outcome {
+  // One of the undeclared keys may respell `dryRun`, and nobody has looked.
+  const issues = hasStrayKeys && !faults.some(isBlocking) ? [...faults, UNREAD_KEYS] : faults;
   const report = { arguments: args, fixes: [], warnings: [TOO_COSTLY], issues };
   if (issues.length === 0) return { ...report, status: "unchanged" };
   return { ...report, status: "invalid", partial: { arguments: args, fixes: [], issues } };
+}
+
+/** An abandoned check may not have reached every key of the call itself. */
+function hasStrayOuterKey(args: JsonObject, schema: CompiledSchema | undefined): boolean {
+  const declared = schema?.root.additionalProperties ? undefined : schema?.root.properties;
+  return declared !== undefined && Object.keys(args).some((key) => !declared.has(key));
+}
+
+function checkAndRepair(
+  args: JsonObject,
+  schema: CompiledSchema | undefined,
+  request: RepairRequest,
+): Outcome {
+  const evaluator = new Evaluator(new Budget(args));
+  const found = new IssueList();
+  try {
+    if (schema) evaluator.passes(schema.root, args, found);
+    const faults = found.toArray();
+    if (!request.serverError && faults.length === 0 && evaluator.undeclaredKeys === 0) {
+      return { status: "unchanged", arguments: args, fixes: [], warnings: [], issues: [] };
+    }
+    const budget = new Budget(args, CHECKS_PER_REPAIR);
+    return repairObject(args, schema, faults, { ...request, budget });
+  } catch (error) {
+    if (!isExhaustion(error)) throw error;
+    const hasStrayKeys = evaluator.undeclaredKeys > 0 || hasStrayOuterKey(args, schema);
+    return withoutRepair(args, found.toArray(), hasStrayKeys);
+  }
 }
 
 function repairDecoded(args: JsonObject, request: RepairRequest): Outcome {
@@ -180,13 +210,7 @@ function repairDecoded(args: JsonObject, request: RepairRequest): Outcome {
     ? undefined
     : compileLeniently(request.schema);
   const schema = compiled?.ok ? compiled.schema : undefined;
-  let result: Outcome;
-  try {
-    result = repairObject(args, schema, request);
-  } catch (error) {
-    if (!isExhaustion(error)) throw error;
-    result = withoutRepair(args, schema);
-  }
+  const result = checkAndRepair(args, schema, request);
   if (!compiled) return result;
   if (!compiled.ok) result.warnings.push(`${compiled.error} The arguments were not checked.`);
   else if (compiled.schema.unchecked.length > 0) {

@@ -59,6 +59,9 @@ const KEY_GROUPS = [
 /** Counts that are upper bounds with or without `max`; a price or an age is not. */
 const BOUNDS = new Set(["depth", "retry", "token", "line", "iteration"]);
 
+/** Words that name one thing in the singular and count things in the plural: `day` and `days`. */
+const COUNTS_IN_PLURAL = /^(?:hour|day|week|month|page|line|token|retry|iteration)$/;
+
 const CANONICAL_WORDS = new Map(WORD_GROUPS.flatMap((group) => {
   const words = group.split(" ");
   return words.map((word) => [word, words[0]]);
@@ -101,8 +104,9 @@ function phrase(key: string): string {
   if (words.length > 1 && /^(?:parameter|argument|optional|is|should)$/.test(words[0])) {
     words.shift();
   }
-  if (words.length === 2 && words[0] === "max" && BOUNDS.has(words[1])) words.shift();
-  return words.join(" ");
+  const isBound = words.length === 2 && words[0] === "max" && BOUNDS.has(words[1]);
+  const said = words.slice(isBound ? 1 : 0).join(" ");
+  return COUNTS_IN_PLURAL.test(said) && (isBound || /s$/i.test(key)) ? `${said} count` : said;
 }
 
 /** Keys are synonyms when they share one of these. */
@@ -162,21 +166,49 @@ export function inverts(key: string): boolean {
   return wordsOf(key).some((word) => INVERTING.test(word));
 }
 
-const OPPOSITES = [
-  "from to",
+/** Words of one family, each of which rules out the others. */
+const CONTRASTS = [
+  "from to cc bcc",
   "source destination",
+  "origin destination",
   "source target",
   "start end",
+  "first last",
   "min max",
   "before after",
   "since until",
   "input output",
   "sender recipient",
-]
-  .map((pair) => pair.split(" "));
+  "departure arrival",
+  "created updated",
+  "parent child",
+  "latitude longitude",
+  "width height depth",
+  "street city state country",
+  "author assignee reviewer",
+  "owner repository branch",
+  "email phone url",
+  "path pattern",
+  "celsius fahrenheit kelvin",
+  "ms second minute hour day week month year",
+].map((family) => family.split(" "));
 
-export function areOpposites(a: readonly string[], b: readonly string[]): boolean {
-  return OPPOSITES.some(([one, other]) =>
-    (a.includes(one) && b.includes(other)) || (a.includes(other) && b.includes(one))
+export function contrast(a: readonly string[], b: readonly string[]): boolean {
+  return CONTRASTS.some((family) =>
+    family.some((one) => a.includes(one) && !b.includes(one)) &&
+    family.some((other) => b.includes(other) && !a.includes(other))
   );
+}
+
+const QUANTITY =
+  /^(?:amount|price|cost|total|quantity|weight|width|height|rate|ratio|latitude|longitude|temperature|threshold|score|percent|percentage|distance|radius)$/;
+
+export function isQuantity(key: string): boolean {
+  return wordsOf(key).some((word) => QUANTITY.test(word));
+}
+
+/** Whether a description names what stands at `index` only to rule it out. */
+export function isDenied(description: string, index: number): boolean {
+  return /(?:\b(?:not|no|never|without|instead of|rather than)|n't)\b[^.,;]*$/i
+    .test(description.slice(Math.max(index - 30, 0), index));
 }

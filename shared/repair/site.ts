@@ -6,12 +6,17 @@ import type { Entry, Path, Rule } from "./journal.ts";
 import { wordsOf } from "./names.ts";
 import type { Slot } from "./slot.ts";
 
+/** What the rules for keys cost together, for each key that they look at. */
+export const KEY_STEPS = 150;
+
 /** One place in the arguments. */
 export type Site = {
   slot: Slot;
   at: Path;
   /** The object that holds the value, where one does. */
   holder?: JsonObject;
+  /** The list that holds the value, unless it is a tuple. */
+  list?: readonly Json[];
 };
 
 /** The services of a repair in progress. */

@@ -5,16 +5,28 @@ import { isJsonObject, type Json } from "../json/value.ts";
 const BASE_STEPS = 100_000;
 const STEPS_PER_VALUE = 400;
 const STEPS_PER_CHARACTER = 40;
-const MOST_STEPS = 40_000_000;
+
+/** About half a second. A hosted worker has two for the whole request. */
+const MOST_STEPS = 20_000_000;
 
 export class BudgetExceeded extends Error {}
+
+/** Listing the keys of a huge object is slow, and several budgets measure the same one. */
+const allowances = new WeakMap<Json & object, number>();
 
 function allowanceFor(value: Json): number {
   if (typeof value === "string") return STEPS_PER_VALUE + value.length * STEPS_PER_CHARACTER;
   let steps = STEPS_PER_VALUE;
-  if (Array.isArray(value)) { for (const item of value) steps += allowanceFor(item); }
-  if (isJsonObject(value)) {
-    for (const key of Object.keys(value)) steps += allowanceFor(key) + allowanceFor(value[key]);
+  if (Array.isArray(value)) {
+    for (let i = 0; i < value.length && steps < MOST_STEPS; i++) steps += allowanceFor(value[i]);
+  } else if (isJsonObject(value)) {
+    if (allowances.has(value)) return allowances.get(value)!;
+    for (const key of Object.keys(value)) {
+      steps += allowanceFor(key) + allowanceFor(value[key]);
+      if (steps < MOST_STEPS) continue;
+      allowances.set(value, steps);
+      break;
+    }
   }
   return steps;
 }
@@ -32,7 +44,7 @@ export class Budget {
     if ((this.#left -= steps) >= 0) return;
     // Measuring the value costs a walk, which the usual small check never needs.
     if (this.#unmeasured !== undefined) {
-      this.#left += Math.min(allowanceFor(this.#unmeasured), MOST_STEPS) * this.checks;
+      this.#left += Math.min(allowanceFor(this.#unmeasured) * this.checks, MOST_STEPS);
       this.#unmeasured = undefined;
     }
     if (this.#left < 0) throw new BudgetExceeded();

@@ -19,6 +19,9 @@ const MOST_REMEMBERED = 200_000;
 /** What entering a subschema costs, beside one step of a pattern's automaton. */
 const NODE_STEPS = 4;
 
+/** What it costs, for each branch, to say why a union failed. */
+const DIAGNOSIS_STEPS = 60;
+
 export class Evaluator {
   /** How often a key was met that its object's schema neither declares nor explicitly allows. */
   undeclaredKeys = 0;
@@ -109,7 +112,7 @@ export class Evaluator {
     if (!valid && !issues) return false;
     const keys = Object.keys(object);
     // Listing the keys of a very large object costs far more for each than of a small one.
-    this.budget.spend(keys.length * (keys.length > 1_000 ? 4 * NODE_STEPS : NODE_STEPS));
+    this.budget.spend(keys.length * (keys.length > 1_000 ? 6 * NODE_STEPS : NODE_STEPS));
     for (const key of keys) {
       if (!valid && !issues) return false;
       valid = this.#property(node, key, object[key], issues) && valid;
@@ -225,6 +228,7 @@ export class Evaluator {
       if (!this.assertsFormats) return branches.some((branch) => this.passes(branch, value));
     }
     if (!issues) return false;
+    this.budget.spend(DIAGNOSIS_STEPS * branches.length);
     const nearly = branches.find((branch) => this.lax.passes(branch, value));
     const meant = nearly ? [nearly] : likelyBranches(branches, value, this.budget);
     if (meant.length === 1) this.passes(meant[0], value, issues);

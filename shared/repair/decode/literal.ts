@@ -23,6 +23,8 @@ export function refuse(reason: string): Refusal {
   return { ok: false, reason, truncated: false };
 }
 
+const TOO_LONG = refuse("The arguments hold too many values to be decoded from text.");
+
 export function tooDeep(maxDepth: number): Refusal {
   return refuse(`The arguments nest deeper than ${maxDepth} levels.`);
 }
@@ -36,10 +38,15 @@ const WORDS = new Map<string, Json>([
   ["False", false],
   ["None", null],
 ]);
-const SPACE = /\s*/y;
+/** Between tokens, an escaped line break can only be one that was escaped by mistake. */
+const SPACE = /\s+|\\[nrt]/y;
 const COMMENT = /(?:\/\/|#)[^\n]*|\/\*[^]*?(?:\*\/|$)/y;
+const OMISSION =
+  /\.\.\.|…|\b(?:rest|remaining|omitted|etc|more|others|so on|truncated|snip|todo)\b/i;
 const TOKEN = /[\w$.+-]+/y;
 const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
+/** Plain JSON is parsed natively at any size; this reader is far slower. */
+const MOST_TOKENS = 500_000;
 const TWO_READINGS = "A backslash in the arguments may be an escape or part of the text.";
 
 /** Unwinds the reader. It is no `Error`, since taking a stack trace costs more than the reading. */
@@ -49,6 +56,7 @@ class Stop {
 
 class Reader {
   readonly liberties = new Set<Liberty>();
+  #tokens = 0;
   #paths = { unescaped: false, doubtful: false };
 
   constructor(readonly text: string, public at: number, readonly maxDepth: number) {}
@@ -60,18 +68,35 @@ class Reader {
     return match;
   }
 
+  #count(): void {
+    if (++this.#tokens > MOST_TOKENS) throw new Stop(TOO_LONG);
+  }
+
+  #skipSpace(): void {
+    this.#count();
+    for (let space = this.#take(SPACE); space; space = this.#take(SPACE)) {
+      if (space[0] === "\\") this.liberties.add("loose-json");
+    }
+  }
+
   /** The next character that matters. */
   #peek(): string {
+    this.#count();
     if (this.text[this.at] === " ") this.at++;
     const char = this.text[this.at];
-    if (char > " " && char <= "~" && char !== "/" && char !== "#") return char;
-    this.#take(SPACE);
+    if (char > " " && char <= "~" && !"/#\\".includes(char)) return char;
+    this.#skipSpace();
     for (let comment = this.#take(COMMENT); comment; comment = this.#take(COMMENT)) {
-      if (/\.\.\.|…|\b(?:rest|remaining|omitted|etc)\b/i.test(comment)) {
+      if (OMISSION.test(comment)) {
         throw new Stop(refuse("A comment in the arguments stands for values that were left out."));
       }
+      // A lone quote shows that this is the rest of a string whose own quote was not escaped.
+      if (comment.split('"').length % 2 === 0) {
+        this.at -= comment.length;
+        this.#unexpected();
+      }
       this.liberties.add("loose-json");
-      this.#take(SPACE);
+      this.#skipSpace();
     }
     if (this.at >= this.text.length) throw new Stop(CUT_OFF);
     return this.text[this.at];
@@ -94,7 +119,8 @@ class Reader {
     if ("{[(".includes(char)) {
       if (depth >= this.maxDepth) throw new Stop(tooDeep(this.maxDepth));
       this.at++;
-      return char === "{" ? this.object(depth + 1, "}", ":") : this.#list(depth + 1, char, key);
+      if (char !== "{") return this.#list(depth + 1, char, key);
+      return this.#peek() === "{" ? this.#doubled(depth + 1) : this.object(depth + 1, "}", ":");
     }
     const token = this.#token();
     if (NUMBER.test(token)) return parseNumber(token);
@@ -104,6 +130,17 @@ class Reader {
     return this.#unexpected();
   }
 
+  /** An object in a second pair of braces, as a prompt's template would have shown it. */
+  #doubled(depth: number): Json {
+    const start = this.at;
+    const value = this.value(depth, "");
+    // Inside a string, doubled braces may be meant, or be the same slip.
+    if (this.#peek() !== "}" || this.text.slice(start, this.at).includes("{{")) this.#unexpected();
+    this.at++;
+    this.liberties.add("loose-json");
+    return value;
+  }
+
   #string(key: string): string {
     const quote = this.text[this.at];
     const closing = CLOSING_QUOTES.get(quote);
@@ -111,6 +148,7 @@ class Reader {
     let end = start;
     while (end < this.text.length && this.text[end] !== closing) {
       if (this.text[end] < " ") this.liberties.add("loose-json");
+      if (this.text[end] === "\\") this.#count();
       end += this.text[end] === "\\" ? 2 : 1;
     }
     if (end >= this.text.length) throw new Stop(CUT_OFF);

@@ -15,7 +15,8 @@ export const DECODING_RULES = {
   "double-encoded": "Decoded arguments that were encoded twice",
   "surrounding-text": "Removed a code fence or text from around the arguments",
   "literal-syntax": "Read a Python or JavaScript literal as JSON",
-  "loose-json": "Read JSON with a stray or missing comma, a comment or a raw line break",
+  "loose-json":
+    "Read JSON with a stray or missing comma, a comment, a stray line break or doubled braces",
   "backslashes": "Read backslashes that JSON does not allow",
   "repeated-object": "Kept one of several copies of the arguments",
   "listed-object": "Took the arguments out of a list of one",
@@ -25,6 +26,7 @@ type RuleName = keyof typeof DECODING_RULES;
 type Found = { ok: true; value: Json } | Refusal;
 
 const MOST_ENCODINGS = 4;
+const MOST_COPIES = 8;
 const SHORT_TEXT = 200;
 const NOTHING = /^(?:null|None|undefined|)$/;
 const OPENING_FENCE = /^```[\w-]*\s*/;
@@ -32,7 +34,7 @@ const CALL = /^[\w.-]+\((?=\s*\w+\s*=)/;
 
 /** Punctuation which shows that text beside the object is more of the arguments, not prose. */
 const DATA_BEFORE = /[=\]}[]|["']\s*:|[,(]\s*$/;
-const DATA_AFTER = /^[,:"'\d]|[={}]|["']\s*:|\[\s*["'\d]/;
+const DATA_AFTER = /^[,:"'\d]|[={}]|["']\s*:|\[\s*["'\d]|<(\w{1,60})>[^<]{1,200}<\/\1>|<\/think/;
 const LABEL = /^[ \t]*([\w-]+):/gm;
 const ARGUMENTS_LABEL =
   /^(?:arg(?:ument)?s|param(?:eter)?s|input|json|call|action|tool|thought|note|explanation|reasoning|observation)$/i;
@@ -52,6 +54,11 @@ function withoutFence(text: string): string {
     : text;
 }
 
+/** Text that was encoded twice and lost its outer quotes: `{\"a\":1}`. */
+function unescaped(text: string): Json | undefined {
+  return /^[[{][\s[{]{0,40}\\"/.test(text) ? tryParseJson(`"${text}"`) : undefined;
+}
+
 /** Reads what follows the first value: copies of it, stray closers or prose. */
 function readRest(
   text: string,
@@ -61,7 +68,7 @@ function readRest(
   used: Set<RuleName>,
 ): Found {
   let value = first;
-  for (let at = from;;) {
+  for (let at = from, copies = 0; copies < MOST_COPIES; copies++) {
     const next = text.indexOf("{", at);
     const between = text.slice(at, next < 0 ? undefined : next).trim();
     const harmless = next < 0
@@ -85,6 +92,7 @@ function readRest(
     other.liberties.forEach((liberty) => used.add(liberty));
     at = other.end;
   }
+  return refuse(`The arguments hold more than ${MOST_COPIES} objects in a row.`);
 }
 
 function readText(given: string, depth: number, used: Set<RuleName>): Found {
@@ -92,10 +100,8 @@ function readText(given: string, depth: number, used: Set<RuleName>): Found {
   if (text !== given) used.add("surrounding-text");
   const strict = parseStrictly(text, depth);
   if (strict !== undefined) return { ok: true, value: strict };
-  if (/^\{\s*\\"/.test(text)) {
-    const unescaped = tryParseJson(`"${text}"`);
-    if (unescaped !== undefined) return { ok: true, value: unescaped };
-  }
+  const inner = unescaped(text);
+  if (inner !== undefined) return { ok: true, value: inner };
   const call = CALL.exec(text)?.[0];
   const start = /^(?:["']|\[(?!TOOL_CALLS))/.test(text) ? 0 : text.indexOf("{");
   const lead = text.slice(0, Math.max(start, 0)).replace(/^[\w.-]+\($/, "");
@@ -152,7 +158,8 @@ export function decodeContainer(given: string, maxDepth: number): Json | undefin
     const text = withoutFence(value.trim());
     if (!/^["[({]/.test(text) || !/["\])}]/.test(text.slice(-1))) return undefined;
     // A failed `JSON.parse` costs more than reading a short text the slow way.
-    value = text.length > SHORT_TEXT ? parseStrictly(text, maxDepth) : undefined;
+    value = unescaped(text) ??
+      (text.length > SHORT_TEXT ? parseStrictly(text, maxDepth) : undefined);
     if (value !== undefined) continue;
     const literal = readLiteral(text, 0, maxDepth);
     value = literal.ok && literal.end === text.length ? literal.value : undefined;

@@ -44,9 +44,10 @@ function zoneSpellings(zone: string | undefined): string[] {
 
 function spellings(text: string): string[] {
   const { date, rest } = readDate(text) ?? {};
-  if (!date || !rest) return date ? [date] : [];
-  const time = TIME.exec(rest)?.groups;
-  if (!time) return [];
+  if (date && !rest) return [date];
+  const time = TIME.exec(rest ?? `T${text}`)?.groups;
+  // Alone, "10:30" may be minutes and seconds.
+  if (!time || (!date && !(text.includes(":") && (time.half ?? /[ZCT]$/.exec(text))))) return [];
   const { minute, second = "00", fraction = "", half, zone } = time;
   let hour = Number(time.hour);
   if (half && (hour < 1 || hour > 12)) return [];
@@ -56,8 +57,8 @@ function spellings(text: string): string[] {
   const short = `${pad(hour)}:${minute}`;
   const clocks = [`${short}:${second}${fraction}`];
   if (Number(fraction) === 0) clocks.push(`${short}:${second}`, ...second === "00" ? [short] : []);
-  return ["T", " "].flatMap((separator) =>
-    clocks.flatMap((clock) => zoneSpellings(zone).map((end) => date + separator + clock + end))
+  return (date ? [`${date}T`, `${date} `] : [""]).flatMap((start) =>
+    clocks.flatMap((clock) => zoneSpellings(zone).map((end) => start + clock + end))
   );
 }
 

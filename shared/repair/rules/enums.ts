@@ -10,12 +10,15 @@ const SHORT_FORMS = new Map([["ascending", "asc"], ["descending", "desc"]]);
 /** A separator counts only at an end (`-created` sorts the other way) or between digits. */
 const SEPARATOR = /(?<=\p{L})[\s_-]+(?=[\p{L}\d%])|(?<=\d)[\s_-]+(?=[\p{L}%])/gu;
 
-/** Units whose case is their meaning: `1m` and `1M`, `Mb` and `MB`, `mW` and `MW`. */
-const CASED_UNIT = /^\d*(?:[mM]|[kKMGT]b|m[WVA]|MW)$/;
+/** Units whose case is their meaning: `1m` and `1M`, `Mb` and `MB`, `mW` and `MW`; flags too. */
+const CASED_UNIT = /^\d*(?:[mM]|[kKMGT]b(?:\/s)?|[kKMGT]Bps|m[WVA]|MW|-[A-Z])$/;
+
+function bare(choice: Json): string {
+  return String(choice).normalize("NFC").trim().replace(SEPARATOR, "");
+}
 
 function fold(choice: string): string {
-  const text = choice.normalize("NFC").trim().replace(SEPARATOR, "");
-  const folded = CASED_UNIT.test(text) ? text : text.toLowerCase();
+  const folded = bare(choice).toLowerCase();
   return SHORT_FORMS.get(folded) ?? folded;
 }
 
@@ -55,7 +58,9 @@ export const enumSpelling: ValueRule = {
     const index = indexOf(slot.choices);
     // As a number, 3.1 could have been "3.1" or "3.10".
     const forms = typeof value === "number" ? [`#${value}`] : formsOf(value);
-    const matches = forms.map((form) => index.get(form)).find(Boolean);
-    return matches?.length === 1 ? matches : [];
+    const matches = forms.map((form) => index.get(form)).find(Boolean) ?? [];
+    if (matches.length !== 1) return [];
+    const [given, meant] = [bare(value), bare(matches[0])];
+    return given !== meant && (CASED_UNIT.test(given) || CASED_UNIT.test(meant)) ? [] : matches;
   },
 };

@@ -2,13 +2,19 @@
 
 import { isJsonObject, type Json, type JsonObject } from "../../json/value.ts";
 import { decodeContainer } from "../decode/mod.ts";
-import { spelling, wordsOf } from "../names.ts";
+import { isDenied, spelling, wordsOf } from "../names.ts";
 import { keyOf, lastWordOf, type Site, type ValueRule } from "../site.ts";
 
-const DECODING_STEPS = 200;
+const DECODING_STEPS = 400;
 const TYPE_NAME = /^(?:str|string|text|int|integer|float|double|number|bool|boolean|array|list)$/i;
 const LIST_BOX = /^(?:items?|elements?|values?|list|array)$/;
 const DOCUMENT = /^(?:content|data|payload|value)$/;
+const NAMES_A_DOCUMENT = /^(?:path|pointer|file|filename|url|format)$/;
+const PROSE_SIBLINGS = ["to", "subject", "title", "channel", "channel_id", "chat_id"];
+
+/** A mention of JSON that is about the text itself, not about a file or the tool's answer. */
+const JSON_MENTION =
+  /(?<!\b(?:returns?|responds?|outputs?|path to|name of|url of)\b[^.]{0,30})(?<!\.)\bjson\b(?![ -]?(?:path|pointer|file|response|output))/i;
 const JSON_FILE =
   /(?:\.(?:json[c5]?|geojson|ipynb|webmanifest)|(?:^|[/\\])\.(?:eslint|babel|prettier|swc)rc)$/i;
 
@@ -51,10 +57,11 @@ function boxedKey(box: JsonObject, site: Site): string | undefined {
 function holdsJson(value: Json, site: Site): "surely" | "perhaps" | "no" {
   const { slot, holder = {} } = site;
   const said = `${slot.description} ${slot.keyword("contentMediaType")} ${slot.keyword("format")}`;
-  const asksForJson = /\bjson\b(?![ -]?(?:path|pointer|file))/i.test(said) &&
-    !/\b(?:not|no|never|without)\b[^.]{0,20}\bjson\b/i.test(said);
-  if (asksForJson || wordsOf(keyOf(site)).includes("json")) return "surely";
   const word = lastWordOf(site);
+  if (NAMES_A_DOCUMENT.test(word)) return "no";
+  const mention = said.search(JSON_MENTION);
+  const asksForJson = mention >= 0 && !isDenied(said, mention);
+  if (asksForJson || wordsOf(keyOf(site)).includes("json")) return "surely";
   if (word === "body" && Object.hasOwn(holder, "url")) {
     return isJsonObject(value) ? "perhaps" : "no";
   }
@@ -62,7 +69,15 @@ function holdsJson(value: Json, site: Site): "surely" | "perhaps" | "no" {
   if (file !== undefined && (DOCUMENT.test(word) || word === "text")) {
     return JSON_FILE.test(file.slice(-300)) ? "surely" : "no";
   }
-  return DOCUMENT.test(word) && isJsonObject(value) ? "perhaps" : "no";
+  const isForPeople = PROSE_SIBLINGS.some((key) => Object.hasOwn(holder, key));
+  return DOCUMENT.test(word) && isJsonObject(value) && !isForPeople ? "perhaps" : "no";
+}
+
+/** As against a box, nothing, an operator such as `$gt`, or the parameter's own schema. */
+function isDocument(value: JsonObject, site: Site): boolean {
+  const keys = Object.keys(value);
+  return boxedKey(value, site) === undefined && value.type !== "string" &&
+    !keys.every((key) => key.startsWith("$"));
 }
 
 export const jsonToText: ValueRule = {
@@ -73,9 +88,11 @@ export const jsonToText: ValueRule = {
     if (!isContainer || !site.slot.takes("string") || site.slot.choices) return [];
     const verdict = holdsJson(value, site);
     if (verdict === "no") return [];
-    const isBoxOrEmpty = isJsonObject(value) &&
-      (boxedKey(value, site) !== undefined || Object.keys(value).length === 0);
-    if (verdict === "perhaps" && isBoxOrEmpty) return [];
+    if (verdict === "perhaps" && !isDocument(value as JsonObject, site)) return [];
+    // Such a list may be the lines of the text, or the text itself in a list of one.
+    if (Array.isArray(value) && typeof value[0] === "string" && /^\s*[[{]/.test(value[0])) {
+      return [];
+    }
     const text = JSON.stringify(value);
     budget.spend(text.length);
     return [text];

@@ -3,6 +3,7 @@
 import { getOwn, type Json, jsonEqual, type JsonObject, setOwn } from "../../json/value.ts";
 import { preview } from "../../schema/node.ts";
 import { below } from "../journal.ts";
+import { spelling, wordsOf } from "../names.ts";
 import { type Draft, type ObjectRule, type Session, undeclaredKeys } from "../site.ts";
 import { OMISSION_RULES } from "./optionals.ts";
 
@@ -59,7 +60,7 @@ function rename(
     const meanings = values.map((value) => meaningUnder(target, value, rule, draft, session));
     if (!meanings.every((meaning) => meaning !== undefined && jsonEqual(meaning, meanings[0]))) {
       for (const key of keys) refused.set(key, target);
-    } else if (present === undefined || slot.extras === "forbidden") {
+    } else if (present === undefined || slot.extras === "forbidden" || meanings[0] === null) {
       keys.forEach((key, index) => {
         names.set(key, index === 0 && present === undefined ? target : null);
         session.journal.push({ kind: "fix", at: below(draft.at, key), rule, detail: target });
@@ -94,6 +95,25 @@ export const keySpelling: ObjectRule = {
   },
 };
 
+/** Settings in which two keys that are usually synonyms are not. */
+function isFalseFriend(key: string, target: string, draft: Draft, { budget }: Session): boolean {
+  const words = [...wordsOf(key), ...wordsOf(target)];
+  // Beside a file, a `message` is the commit's, and no `content`.
+  if (words.includes("message") && words.includes("content")) {
+    return [...draft.slot.declared].some((name) => /path|file/i.test(name));
+  }
+  if (words.includes("pattern") && words.some((word) => word.startsWith("regex"))) {
+    return /glob|wildcard/i.test(draft.slot.property(target, budget).description);
+  }
+  // A `dir` beside a `name` is only part of the path.
+  const isPart = (other: string) =>
+    other !== key && !draft.slot.declared.has(other) && typeof draft.object[other] === "string" &&
+    /^(?:(?:sub)?(?:dir|directory|folder)|(?:file)?name|pattern|glob|ext|extension)$/.test(
+      spelling(other),
+    );
+  return words.includes("path") && Object.keys(draft.object).some(isPart);
+}
+
 export const keySynonym: ObjectRule = {
   name: "key-synonym",
   describe: (target) => `Renamed the key to ${preview(target)}, the schema's word for it`,
@@ -103,9 +123,14 @@ export const keySynonym: ObjectRule = {
     // Only a call that would fail is worth a synonym.
     const isClosed = slot.extras === "forbidden";
     if (!isClosed && ![...slot.required].some((key) => isMissing(draft, key))) return;
+    const keyCount = Object.keys(draft.object).length + slot.declared.size;
     rename(this, draft, session, (key) => {
       session.budget.spend(100);
       const targets = slot.keys.synonyms(key);
+      if (targets.length === 1) {
+        session.budget.spend(10 * keyCount);
+        if (isFalseFriend(key, targets[0], draft, session)) return [];
+      }
       return isClosed || targets.some((name) => isMissing(draft, name)) ? targets : [];
     });
   },

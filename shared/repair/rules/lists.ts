@@ -3,7 +3,8 @@
 import { isJsonObject, type Json } from "../../json/value.ts";
 import { FORMATS } from "../../schema/formats.ts";
 import { below } from "../journal.ts";
-import { lastWordOf, type Session, type Site, type ValueRule } from "../site.ts";
+import { isDenied, isQuantity } from "../names.ts";
+import { keyOf, lastWordOf, type Session, type Site, type ValueRule } from "../site.ts";
 import { isBoxed } from "./json-text.ts";
 
 const SEPARATORS = new Map(
@@ -18,22 +19,25 @@ const SEPARATED = new RegExp(
 /** Words that stand for no item, or for all, more often than for an item of that name. */
 const NOT_AN_ITEM = /^(?:null|none|nil|undefined|n\/a|all|any|unknown|\.\.\.|)$/i;
 
-/** The start of a list or an object that did not decode, as against `[WIP] title`. */
+/** What is left of a list or an object that did not decode, as against `[WIP] title`. */
 const BROKEN_CONTAINER =
-  /^(?:\[(?![\w -]{1,30}\] ?[^\s,])|\{\s*["']|\(\s*["']|["'][^"']*["']\s*(?:,|$))/;
+  /^(?:\[(?![\w -]{1,30}\] ?[^\s,])|\{(?![\w-]+\}|\{)|\(\s*["']|["'][^"']*(?:["']\s*(?:,|$)|$)|<(\w+)>.*<\1>|<item>)|^[^[]*["']\]$|\.Object\[\]$/;
 
-/** A command line is split by rules that only its shell knows. */
-const WORD_LIST = /^(?:argument|argv|command|flag|option|scope|id)$/;
+/** Lists whose items hold no spaces; a command line is split by rules that only its shell knows. */
+const WORD_LIST =
+  /^(?:argument|argv|command|flag|option|scope|id|package|dependency|module|host|ticker|symbol|extension)$/;
 
-/** Two addresses, or two file names, with only a space between them. */
-const SEVERAL = /(?:@|:\/\/)[^]*(?:@|:\/\/)|\w\.\w{1,4} +\S*\w\.\w{1,4}$|^\.?\/\S+ +\.?\//;
+/** Two addresses or two file names with only a space between them, or two words and an "and". */
+const SEVERAL =
+  /^\S+ (?:and|or) \S+$|(?:@|:\/\/)[^]*(?:@|:\/\/)|\w\.\w{1,4} +\S*\w\.\w{1,4}$|^\.?\/\S+ +\.?\//;
 
 const CLAUSE =
   /\b(?:that|which|who),|, (?:which|who|whose|but|so|because|once|when|where|while|if|unless|although|though|since|as|then|not|it|we|with|including)\b/i;
 
 function declaredSeparator({ slot }: Site): string | undefined {
   const match = SEPARATED.exec(slot.description);
-  return match ? SEPARATORS.get((match[1] ?? match[2]).toLowerCase()) : undefined;
+  if (!match || isDenied(slot.description, match.index)) return undefined;
+  return SEPARATORS.get((match[1] ?? match[2]).toLowerCase());
 }
 
 function isSentence(text: string): boolean {
@@ -68,7 +72,9 @@ export const splitList: ValueRule = {
     if (typeof value !== "string" || !wantsList(site)) return [];
     const text = value.trim().replace(/^\[([^"'[\]{}]*)\]$/, "$1");
     const separator = [",", ";", "\n"].find((candidate) => text.includes(candidate));
-    const parts = text.split(separator ?? / +/).map((part) => part.trim());
+    const pieces = text.split(separator ?? / +/);
+    if (separator) session.budget.spend(10 * pieces.length);
+    const parts = pieces.map((part) => part.trim());
     if (parts.length < 2 || parts.some((part) => part === "" || /^["'[{]/.test(part))) return [];
     if (areSelfDelimiting(parts)) return [parts];
     if (!separator) return [];
@@ -77,7 +83,9 @@ export const splitList: ValueRule = {
     // "1,500" may be one number, and so may "1,5".
     if (item.slot.takes("number") && Number(site.slot.keyword("minItems") ?? 0) < 2) {
       if (/^-?\d{1,2}(?:,\d{3})+(?:\.\d+)?$/.test(text)) return [];
-      if (/^-?\d+,\d\d?$/.test(text) && item.slot.keyword("type") !== "integer") return [];
+      if (/^-?\d{3}(?:,\d{3})+$/.test(text) && isQuantity(keyOf(site))) return [];
+      const takesFractions = item.slot.keyword("type") !== "integer";
+      if (takesFractions && /^-?\d+(?:\.\d{3})*,\d\d?$/.test(text)) return [];
     }
     const isFreeText = item.slot.takes("string") && !item.slot.choices && !item.slot.shapesText &&
       !item.slot.union;
@@ -86,7 +94,8 @@ export const splitList: ValueRule = {
 };
 
 function isOneItem(given: string, site: Site): boolean {
-  if (NOT_AN_ITEM.test(given) || BROKEN_CONTAINER.test(given) || given.includes("\n")) return false;
+  if (NOT_AN_ITEM.test(given) || BROKEN_CONTAINER.test(given)) return false;
+  if (/[\n\t]/.test(given) || (/[，、；]/.test(given) && !/[。！？]$/.test(given))) return false;
   if (!/[\s,;|]/.test(given)) return true;
   if (/^https?:\/\/\S+$/.test(given)) return given.lastIndexOf("://") < 6;
   const text = given.includes(" ") ? given.replace(/(?<=\d),(?=\d{3}\b)/g, "") : given;
@@ -103,6 +112,8 @@ export const wrapInList: ValueRule = {
     if (value === null || Array.isArray(value) || !wantsList(site)) return [];
     const { slot } = firstItem(site, session);
     if (slot.isTyped && slot.takes("array")) return [];
+    // Where rows are wanted, `[1, 2]` may be one row or two; `[1, [2]]` shows that it is two.
+    if (site.list && !Array.isArray(site.list[0]) && !Array.isArray(site.list.at(-1))) return [];
     if (typeof value === "string") {
       const isChoice = slot.choices &&
         session.foresee(firstItem(site, session), value) !== undefined;

@@ -2,7 +2,7 @@
 
 import { preview, typeOf } from "../../schema/node.ts";
 import { below } from "../journal.ts";
-import { areOpposites, inverts, wordsOf } from "../names.ts";
+import { contrast, inverts, wordsOf } from "../names.ts";
 import { keyOf, missingKeys, type ObjectRule, undeclaredKeys, type ValueRule } from "../site.ts";
 import { renamed } from "./keys.ts";
 
@@ -11,6 +11,10 @@ const COUNTED =
 const RESULT_COUNT = new RegExp(
   `^(?:limit|count|top|top [kn]|k|n|first|take|size|page size|per page|page limit|max|(?:max|number|number of|n) ${COUNTED}(?: per page)?|${COUNTED} (?:limit|count|per page))$`,
 );
+
+/** These may as well be an image's size or a term of a series, and a description tells which. */
+const VAGUE_COUNT = /^(?:size|n|k|max|count)$/;
+const OF_RESULTS = new RegExp(`\\b(?:${COUNTED}|return|fetch|retrieve|top)`, "i");
 
 /** Words of keys that steer a call, or belong to its caller, and are never its subject. */
 const CONTROL =
@@ -25,14 +29,17 @@ export const clampCount: ValueRule = {
     const [inclusive, exclusive] = ["maximum", "exclusiveMaximum"].map((k) => site.slot.keyword(k));
     const most = typeof exclusive === "number" ? Math.ceil(exclusive) - 1 : inclusive;
     if (typeof most !== "number" || most < 1 || value <= most) return [];
-    return RESULT_COUNT.test(wordsOf(keyOf(site)).join(" ")) ? [Math.floor(most)] : [];
+    const name = wordsOf(keyOf(site)).join(" ");
+    const { description } = site.slot;
+    const isOtherThing = VAGUE_COUNT.test(name) && description && !OF_RESULTS.test(description);
+    return RESULT_COUNT.test(name) && !isOtherThing ? [Math.floor(most)] : [];
   },
 };
 
 /** `user_id` is not `id`, `end_date` not `start_date`, and a name is not an id. */
 function areKnownToDiffer(key: string, target: string): boolean {
   const [given, wanted] = [wordsOf(key), wordsOf(target)];
-  return given.at(-1) === wanted.at(-1) || areOpposites(given, wanted) ||
+  return given.at(-1) === wanted.at(-1) || contrast(given, wanted) ||
     inverts(key) !== inverts(target) ||
     (given.at(-1) === "id") !== (wanted.at(-1) === "id") ||
     given.some((word) => CONTROL.test(word)) || given.slice(0, -1).join() === wanted.join() ||

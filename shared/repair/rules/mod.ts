@@ -9,9 +9,10 @@ import { indexedList, joinList, singleItem, splitList, wrapInList } from "./list
 import { clampCount, dropForbiddenKey, keyByElimination } from "./lossy.ts";
 import { leakedParameter } from "./markup.ts";
 import { requiredDefault } from "./optionals.ts";
+import { dottedKey } from "./paths.ts";
 import { booleanText, booleanWord, nullText, numberText, scalarToText } from "./scalars.ts";
 import { codeSpelling, textDecoration } from "./text.ts";
-import { addWrapper, dottedKey, removeWrapper } from "./wrappers.ts";
+import { addWrapper, emptyWrapper, removeWrapper } from "./wrappers.ts";
 
 export { OMISSION_RULES } from "./optionals.ts";
 
@@ -48,4 +49,4 @@ export const KEY_RULES: readonly ObjectRule[] = [
 ];
 
 /** Settle what is still missing or left over. */
-export const LAST_RULES: readonly ObjectRule[] = [requiredDefault, dropForbiddenKey];
+export const LAST_RULES: readonly ObjectRule[] = [requiredDefault, emptyWrapper, dropForbiddenKey];

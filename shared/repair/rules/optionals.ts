@@ -13,6 +13,10 @@ export type OmissionRule = Rule & { saysNothing(value: Json, slot: Slot): boolea
 const EMPTY_CLEARS =
   /\b(?:null|empty|blank)\b[^.]{0,40}\b(?:clear|remove|unset|unassign|reset|delete)|\b(?:clear|remove|unset|unassign|reset)[^.]{0,40}\b(?:null|empty|blank)\b/i;
 
+/** Where a missing key means "all of them", an empty one may be a lookup that found nothing. */
+const DESTROYS_ALL =
+  /\b(?:delet|remov|purg|clear|kill|cancel)\w*[^.]{0,20}\b(?:all|every\w*)\b|\b(?:all|every\w*)\b[^.]{0,40}\b(?:deleted|removed|purged|cleared|killed|cancell?ed)\b/i;
+
 function listsChoices(slot: Slot): boolean {
   return slot.choices !== undefined ||
     (slot.union?.owner[slot.union.keyword] ?? []).some((branch) =>
@@ -38,7 +42,7 @@ export const OMISSION_RULES: readonly OmissionRule[] = [
       (value === null || isNullWord(value, slot) ||
         (typeof value === "string" && value.trim() === "") ||
         (isEmptyContainer(value) && !slot.takes("array") && !slot.takes("object"))) &&
-      !EMPTY_CLEARS.test(slot.description),
+      !EMPTY_CLEARS.test(slot.description) && !DESTROYS_ALL.test(slot.description),
   },
   {
     name: "default-optional",

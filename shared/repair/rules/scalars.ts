@@ -1,7 +1,7 @@
 /** Numbers, booleans and null that were written as text, and the reverse. */
 
 import { mayHoldLongNumber, parseNumber } from "../../json/parse.ts";
-import { wordsOf } from "../names.ts";
+import { isQuantity } from "../names.ts";
 import { keyOf, lastWordOf, type ValueRule } from "../site.ts";
 import { isNullWord } from "./optionals.ts";
 
@@ -11,10 +11,6 @@ const NUMBER = /^[+-]?(?:(?:0|[1-9]\d*)(?:\.\d+)?|\.\d+)(?:[eE][+-]?\d+)?$/;
 const BOOLEAN_WORDS = new Map(
   Object.entries({ yes: true, no: false, on: true, off: false, 1: true, 0: false }),
 );
-
-/** A quantity means the same without its trailing zeros; a version or a timestamp does not. */
-const QUANTITY =
-  /^(?:amount|price|cost|total|quantity|weight|width|height|rate|ratio|latitude|longitude|temperature|threshold|score|percent|percentage|distance|radius)$/;
 
 /** Keys whose text is never the word "true". */
 const NAMES_A_THING =
@@ -27,6 +23,8 @@ export const numberText: ValueRule = {
     if (typeof value !== "string" || !slot.takes("number")) return [];
     const text = value.trim();
     if (text.length > 40 || !NUMBER.test(text)) return [];
+    // Nobody gives a whole number three decimals, but many write a thousand so.
+    if (/^[1-9]\d{0,2}\.000$/.test(text) && slot.keyword("type") === "integer") return [];
     const literal = text.replace(/^\+/, "").replace(/^(-?)\./, "$10.");
     const number = mayHoldLongNumber(literal) ? parseNumber(literal) : Number(literal);
     return typeof number === "number" && Math.abs(number) <= Number.MAX_SAFE_INTEGER
@@ -51,6 +49,7 @@ export const booleanWord: ValueRule = {
   weak: true,
   propose(value, { slot }) {
     if (typeof value === "object" || !slot.takes("boolean") || slot.takes("number")) return [];
+    if (typeof value === "number" && slot.takes("string")) return [];
     const meaning = BOOLEAN_WORDS.get(String(value).trim().toLowerCase());
     return meaning === undefined ? [] : [meaning];
   },
@@ -76,7 +75,8 @@ export const scalarToText: ValueRule = {
     const text = String(value);
     if (typeof value === "boolean") return NAMES_A_THING.test(lastWordOf(site)) ? [] : [text];
     if (Number.isSafeInteger(value)) return [text];
-    const isQuantity = wordsOf(keyOf(site)).some((word) => QUANTITY.test(word));
-    return isQuantity && /^-?\d+\.\d+$/.test(text) && !mayHoldLongNumber(text) ? [text] : [];
+    // A quantity means the same without its trailing zeros; a version or a timestamp does not.
+    const isPlain = /^-?\d+\.\d+$/.test(text) && !mayHoldLongNumber(text);
+    return isPlain && isQuantity(keyOf(site)) ? [text] : [];
   },
 };

@@ -8,11 +8,19 @@ import {
   type JsonObject,
   setOwn,
 } from "../../json/value.ts";
+import type { Budget } from "../../schema/budget.ts";
 import { preview } from "../../schema/node.ts";
 import { decodeContainer } from "../decode/mod.ts";
 import { below } from "../journal.ts";
 import { inverts, spelling, wordsOf } from "../names.ts";
-import { type Draft, missingKeys, type ObjectRule, type Session, undeclaredKeys } from "../site.ts";
+import {
+  type Draft,
+  KEY_STEPS,
+  missingKeys,
+  type ObjectRule,
+  type Session,
+  undeclaredKeys,
+} from "../site.ts";
 import type { Slot } from "../slot.ts";
 import { renamed } from "./keys.ts";
 
@@ -34,7 +42,7 @@ function isWrapperName(key: string): boolean {
   return ENVELOPE.test(spelling(key)) || NEUTRAL.test(spelling(key));
 }
 
-function declares(slot: Slot, key: string): boolean {
+export function declares(slot: Slot, key: string): boolean {
   return slot.declared.has(key) || slot.keys.respellings(key).length > 0;
 }
 
@@ -60,7 +68,7 @@ function contentsOf(
     : given;
   if (!isJsonObject(inner) || layer === MOST_LAYERS) return undefined;
   const keys = Object.keys(inner);
-  session.budget.spend(10 * keys.length);
+  session.budget.spend(KEY_STEPS * keys.length);
   const deeper = keys.find((name) =>
     isWrapperName(name) && name !== "type" && !declares(slot, name)
   );
@@ -104,6 +112,13 @@ export const removeWrapper: ObjectRule = {
     if (found.length !== 1) return;
     const [{ key, inner }] = found;
     const labels = undeclared.filter((name) => isEnvelopeLabel(name, object[name], key));
+    // Beside `arguments`, a `name` such as `create_user` is the tool's, even if the schema has one.
+    const isToolName = key === "arguments" && typeof object.name === "string" &&
+      /^[a-z][a-z\d]*[_A-Z][\w.-]*$/.test(object.name);
+    if (isToolName && slot.declared.has("name")) {
+      if (!NAMES_THE_CALL.test(wordsOf(String(object.name)).join(" "))) return;
+      labels.push("name");
+    }
     const outer = renamed(object, new Map([key, ...labels].map((name) => [name, null])));
     const agrees = (name: string) =>
       !Object.hasOwn(outer, name) || jsonEqual(outer[name], inner[name]);
@@ -119,28 +134,39 @@ export const removeWrapper: ObjectRule = {
   },
 };
 
-/** The slot of an object-valued key, seen through an "or null". */
-function objectSlot(draft: Draft, key: string, { budget }: Session): Slot | undefined {
-  const slot = draft.slot.property(key, budget);
-  if (!slot.takes("object")) return undefined;
+/** The one form in which a slot takes a list or an object, seen through an "or null". */
+export function soleForm(slot: Slot, type: "array" | "object", budget: Budget): Slot | undefined {
+  if (!slot.takes(type)) return undefined;
   const forms = (slot.union ? slot.alternatives(budget) : [slot])
-    .filter((form) => form.takes("object") && (form.isTyped || form.declared.size > 0));
+    .filter((form) => form.takes(type) && (form.isTyped || form.declared.size > 0));
   return forms.length === 1 ? forms[0] : undefined;
 }
 
-type Move = { key: string; into: string; as: string };
+function objectSlot(draft: Draft, key: string, { budget }: Session): Slot | undefined {
+  return soleForm(draft.slot.property(key, budget), "object", budget);
+}
+
+/** The slot of an item, where the schema's only key is a list and the call has one item's keys. */
+function onlyItemSlot(draft: Draft, key: string, { budget }: Session): Slot | undefined {
+  if (draft.slot.declared.size > 1 || Object.hasOwn(draft.object, key)) return undefined;
+  const list = soleForm(draft.slot.property(key, budget), "array", budget);
+  const item = list && soleForm(list.item(0, budget), "object", budget);
+  return item && Object.keys(draft.object).every((name) => declares(item, name)) ? item : undefined;
+}
+
+type Move = { key: string; into: string };
 
 /** Carries out the moves that overwrite nothing. */
 function nest(rule: ObjectRule, moves: readonly Move[], draft: Draft, session: Session): void {
   const filled = new Map<string, JsonObject>();
   const moved = new Map<string, null>();
-  for (const { key, into, as } of moves) {
+  for (const { key, into } of moves) {
     const existing = getOwn(draft.object, into) ?? {};
     if (!isJsonObject(existing)) continue;
     const target = filled.get(into) ?? { ...existing };
     filled.set(into, target);
-    if (Object.hasOwn(target, as)) continue;
-    setOwn(target, as, draft.object[key]);
+    if (Object.hasOwn(target, key)) continue;
+    setOwn(target, key, draft.object[key]);
     moved.set(key, null);
     session.journal.push({ kind: "fix", at: below(draft.at, key), rule, detail: into });
   }
@@ -159,7 +185,7 @@ export const addWrapper: ObjectRule = {
     if (keys.length === 0 || (slot.extras !== "forbidden" && slot.required.size === 0)) return;
     session.budget.spend(10 * slot.declared.size);
     const homes = [...slot.declared].flatMap((name) => {
-      const inner = objectSlot(draft, name, session);
+      const inner = objectSlot(draft, name, session) ?? onlyItemSlot(draft, name, session);
       return inner ? [{ name, inner }] : [];
     });
     session.budget.spend(10 * homes.length * keys.length);
@@ -176,26 +202,23 @@ export const addWrapper: ObjectRule = {
       // A bare `id` or `name` need not be that of the `owner` or `parent`.
       const isVague = !isWrapperName(name) && slot.declared.size > 1 &&
         /^(?:id|name|type)$/.test(key);
-      return (isWanted || isRefused) && !isVague && !inverts(name)
-        ? [{ key, into: name, as: key }]
-        : [];
+      return (isWanted || isRefused) && !isVague && !inverts(name) ? [{ key, into: name }] : [];
     });
     nest(this, moves, draft, session);
   },
 };
 
-export const dottedKey: ObjectRule = {
-  name: "dotted-key",
-  describe: (wrapper) => `Read a dotted key as a path into ${preview(wrapper)}`,
-  rescues: true,
+export const emptyWrapper: ObjectRule = {
+  name: "empty-wrapper",
+  describe: () => "Put a call without arguments into the wrapper that the schema requires",
+  weak: true,
   apply(draft, session) {
-    if (draft.slot.extras === "allowed") return;
-    const moves = undeclaredKeys(draft, session).flatMap((key): Move[] => {
-      const [, into, as] = /^([^.]+)\.(.+)$/.exec(key) ?? [];
-      const inner = into && draft.slot.declared.has(into) && objectSlot(draft, into, session);
-      const isPath = inner && declares(inner, as.split(".")[0]) && !draft.contested?.has(key);
-      return isPath ? [{ key, into, as }] : [];
-    });
-    nest(this, moves, draft, session);
+    const [key] = draft.slot.required;
+    if (draft.slot.declared.size !== 1 || Object.keys(draft.object).length > 0) return;
+    if (key === undefined || !(ENVELOPE.test(spelling(key)) || key === "request")) return;
+    const inner = objectSlot(draft, key, session);
+    if (!inner?.declared.size || !session.fits(inner, {})) return;
+    draft.object = { [key]: {} };
+    session.journal.push({ kind: "fix", at: below(draft.at, key), rule: this, detail: "" });
   },
 };

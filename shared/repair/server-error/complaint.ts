@@ -12,6 +12,8 @@ export type Complaint = {
   wanted: JsonObject;
   /** The offending value, where the wording shows it. */
   value?: Json;
+  /** The type of the offending value, where the path may stop short of it. */
+  found?: string;
   /** The path comes from a list of issues, so a key that is absent there is a missing one. */
   certainPath?: true;
 };
@@ -52,4 +54,10 @@ export function quotedWords(text: string): string[] {
 export function pathOf(text: string): Segment[] {
   if (text.startsWith("/")) return text.slice(1).split("/").filter(Boolean);
   return text.replace(/^\$\.?/, "").split(/[.[\]'"`]+/).filter(Boolean);
+}
+
+/** A complaint about the value at `path` or about its members, whichever has the type `found`. */
+export function atOrWithin(complaint: Complaint & { path: Segment[] }, found: string): Complaint[] {
+  return [complaint.path, [...complaint.path, "*"]]
+    .map((path) => ({ ...complaint, path, found: typeNamed(found) }));
 }

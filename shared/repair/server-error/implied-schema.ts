@@ -4,6 +4,7 @@ import { toSegments } from "../../json/pointer.ts";
 import { getOwn, isJsonObject, type Json, type JsonObject, setOwn } from "../../json/value.ts";
 import type { Budget } from "../../schema/budget.ts";
 import type { SchemaIssue } from "../../schema/mod.ts";
+import { KEY_STEPS } from "../site.ts";
 import type { Slot } from "../slot.ts";
 
 type Claim = { rest: string[]; issue: SchemaIssue };
@@ -21,6 +22,7 @@ function byKey(claims: Claim[]): Map<string, Claim[]> {
 }
 
 function objectSchema(value: JsonObject, claims: Claim[], slot: Slot, budget: Budget): JsonObject {
+  budget.spend(KEY_STEPS * Object.keys(value).length);
   const properties: JsonObject = {};
   const required = [...slot.required].filter((key) => Object.hasOwn(value, key));
   const forbidden = new Set<string>();
@@ -43,7 +45,10 @@ function objectSchema(value: JsonObject, claims: Claim[], slot: Slot, budget: Bu
       schemaFor(getOwn(value, key), below, slot.property(key, budget), budget),
     );
   }
-  if (forbidden.size === 0) {
+  // With no key known and none left, the forbidden ones are the call itself under other names.
+  const isAllUnknown = slot.extras === "allowed" && Object.keys(properties).length === 0 &&
+    Object.keys(value).length === forbidden.size;
+  if (forbidden.size === 0 || isAllUnknown) {
     return { properties, required, ...slot.extras === "allowed" && { additionalProperties: true } };
   }
   for (const key of Object.keys(value)) {

@@ -27,9 +27,11 @@ function placesIn(args: JsonObject): Place[] {
   const places: Place[] = [{ path: [], value: args }];
   for (const { path, value } of places) {
     if (!Array.isArray(value) && !isJsonObject(value)) continue;
-    const members = Object.entries(value);
-    if (places.length + members.length > MOST_PLACES) return [];
-    for (const [key, member] of members) places.push({ path: [...path, key], value: member });
+    const { length } = Array.isArray(value) ? value : Object.keys(value);
+    if (places.length + length > MOST_PLACES) return [];
+    for (const [key, member] of Object.entries(value)) {
+      places.push({ path: [...path, key], value: member });
+    }
   }
   return places.slice(1);
 }
@@ -38,6 +40,10 @@ function placesIn(args: JsonObject): Place[] {
 function expand(value: Json | undefined, path: Segment[], done: Segment[] = []): Segment[][] {
   if (path.length === 0) return [done];
   const [key, ...rest] = path;
+  if (isJsonObject(value) && key === "*") {
+    return Object.keys(value).slice(0, MOST_ISSUES)
+      .flatMap((name) => expand(value[name], rest, [...done, name]));
+  }
   if (isJsonObject(value)) return expand(getOwn(value, String(key)), rest, [...done, key]);
   if (!Array.isArray(value)) return [];
   if (/^\d+$/.test(String(key))) return expand(value[Number(key)], rest, [...done, key]);
@@ -80,6 +86,7 @@ function toIssue(complaint: Complaint, path: string, args: JsonObject): SchemaIs
     if (!isMissing || complaint.keyword === "additionalProperties") return undefined;
     return { ...issue, keyword: "required", message: `The server requires ${path}` };
   }
+  if (complaint.found && !hasType([complaint.found as JsonType], actual)) return undefined;
   if (complaint.keyword === "required" && actual !== null && actual !== "") return undefined;
   if (complaint.keyword === "type" && hasType([wanted.type].flat() as JsonType[], actual)) return;
   const message = `The server rejects ${path}: expected ${issue.expected}`;

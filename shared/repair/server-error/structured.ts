@@ -3,7 +3,7 @@
 import { tryParseJson } from "../../json/parse.ts";
 import { type Segment, toSegments } from "../../json/pointer.ts";
 import { isJsonObject, type Json, type JsonObject } from "../../json/value.ts";
-import { type Complaint, typeSchema } from "./complaint.ts";
+import { atOrWithin, type Complaint, typeSchema } from "./complaint.ts";
 import { type Expectation, expectationOf, UNSPECIFIC } from "./expectation.ts";
 
 const MOST_LEVELS = 5;
@@ -27,6 +27,33 @@ function forbidden(path: Segment[], key: Json): Complaint[] {
     : [];
 }
 
+/** The types that a union's branches want, where each complains of the type alone. */
+function unionTypes({ errors, unionErrors }: JsonObject, path: Segment[]): JsonObject | undefined {
+  const branches = errors ?? unionErrors;
+  if (!Array.isArray(branches)) return undefined;
+  const first = branches.slice(0, MOST_ENTRIES)
+    .map((branch) => [isJsonObject(branch) ? branch.issues : branch].flat()[0]);
+  const names = first.flatMap((issue) =>
+    isJsonObject(issue) && issue.code === "invalid_type" && typeof issue.expected === "string" &&
+      segments(issue.path)?.length === (errors ? 0 : path.length)
+      ? [issue.expected]
+      : []
+  );
+  return names.length === first.length ? typeSchema(names.join(" | ")) : undefined;
+}
+
+/** zod's `flatten()` names only the outermost key of each issue. */
+function flattenedIssues(fieldErrors: JsonObject): Complaint[] {
+  return Object.entries(fieldErrors).slice(0, MOST_ENTRIES).flatMap(([key, sentences]) => {
+    const [sentence] = [sentences].flat();
+    const complaint = { path: [key], ...fromSentence(sentence) };
+    if (complaint.keyword === "enum") return atOrWithin(complaint, "string");
+    if (complaint.keyword !== "type") return [complaint];
+    const found = /received (\w+)/.exec(sentence as string)?.[1];
+    return found ? atOrWithin(complaint, found) : [{ path: [key], ...UNSPECIFIC }];
+  });
+}
+
 function zodIssue(issue: JsonObject, path: Segment[]): Complaint[] {
   const { code, expected, keys, maximum } = issue;
   if (Array.isArray(keys)) {
@@ -34,7 +61,9 @@ function zodIssue(issue: JsonObject, path: Segment[]): Complaint[] {
   }
   const choices = issue.options ?? issue.values;
   if (Array.isArray(choices)) return [{ path, keyword: "enum", wanted: { enum: choices } }];
-  const type = code === "invalid_type" && typeof expected === "string" && typeSchema(expected);
+  const type = code === "invalid_type" && typeof expected === "string"
+    ? typeSchema(expected)
+    : unionTypes(issue, path);
   if (type) return [{ path, keyword: "type", wanted: type }];
   if (typeof maximum === "number" && (issue.origin ?? issue.type) === "number") {
     const keyword = issue.inclusive === false ? "exclusiveMaximum" : "maximum";
@@ -58,6 +87,7 @@ function ajvIssue(issue: JsonObject, path: Segment[], params: JsonObject): Compl
 function readIssue(issue: JsonObject): Complaint[] | undefined {
   const [path, loc] = [segments(issue.path), segments(issue.loc)];
   if (path && typeof issue.code === "string") return zodIssue(issue, path);
+  if (isJsonObject(issue.fieldErrors)) return flattenedIssues(issue.fieldErrors);
   if (loc && typeof issue.msg === "string") return [{ path: loc, ...fromSentence(issue.msg) }];
   if (typeof issue.instancePath === "string" && isJsonObject(issue.params)) {
     return ajvIssue(issue, toSegments(issue.instancePath), issue.params);
@@ -73,7 +103,8 @@ export function complaintsInData(data: Json | undefined, level = 0): Complaint[]
 
 /** The issues in a list that a message carries as JSON text. */
 export function complaintsInJsonText(message: string): Complaint[] {
-  const start = message.search(/\[\s{0,20}\{/);
+  const start = message.search(/\[\s{0,20}\{|\{\s{0,20}"f(?:orm|ield)Errors"/);
   if (start < 0) return [];
-  return complaintsInData(tryParseJson(message.slice(start, message.lastIndexOf("]") + 1)));
+  const end = message.lastIndexOf(message[start] === "[" ? "]" : "}");
+  return complaintsInData(tryParseJson(message.slice(start, end + 1)));
 }

@@ -3,7 +3,7 @@
 import type { Segment } from "../../json/pointer.ts";
 import type { Json, JsonObject } from "../../json/value.ts";
 import { decodeContainer } from "../decode/mod.ts";
-import { type Complaint, pathOf, quotedWords, typeSchema } from "./complaint.ts";
+import { atOrWithin, type Complaint, pathOf, quotedWords, typeSchema } from "./complaint.ts";
 import { expectationOf, UNSPECIFIC } from "./expectation.ts";
 
 /** `base` is the object that a message says it speaks of, where it says so apart. */
@@ -104,15 +104,19 @@ const WORDINGS: Wording[] = [
   ],
   // Go: encoding/json, and the official SDK's validator
   [
-    pattern(`cannot unmarshal [^\\n]{1,60}? into Go struct field \\w*\\.(${NAME}) of type (\\S+)`),
-    ([, path, type]) => {
+    pattern(
+      `cannot unmarshal ([^\\n]{1,60}?) into Go struct field \\w*\\.(${NAME}) of type (\\S+)`,
+    ),
+    ([, found, path, type]) => {
       const wanted = typeSchema(type);
-      return [{ path: pathOf(path), ...wanted ? { keyword: "type", wanted } : UNSPECIFIC }];
+      return wanted
+        ? atOrWithin({ path: pathOf(path), keyword: "type", wanted }, found)
+        : [{ path: pathOf(path), ...UNSPECIFIC }];
     },
   ],
   [
-    pattern(`has type "\\w+", want (?:one of )?"([\\w, ]+)"`),
-    ([, types], path) => [{ path, keyword: "type", wanted: typeSchema(types) ?? {} }],
+    pattern(`has type "(\\w+)", want (?:one of )?"([\\w, ]+)"`),
+    ([, found, types], path) => [{ path, keyword: "type", wanted: typeSchema(types) ?? {}, found }],
   ],
   [
     pattern(`enum: .{0,200}? does not equal any of: (\\[.*\\])`),
@@ -186,7 +190,7 @@ function baseOf(message: string): Segment[] | undefined {
   if (python) return pathOf(python);
   const go = [...message.matchAll(/validating (\/properties\/[^\s:]+):/g)].at(-1)?.[1];
   return go?.split("/properties/").slice(1).flatMap((part) =>
-    part.replaceAll("/items", "/*").split("/")
+    part.replace(/\/(?:items|additionalProperties)\b/g, "/*").split("/")
   );
 }
 

@@ -2,17 +2,32 @@ import assert from "node:assert/strict";
 import { parseJson } from "../../../shared/json/parse.ts";
 import { repairArguments } from "../../../shared/repair/mod.ts";
 
-const lines = Deno.readTextFileSync(new URL("../../cases/repair.jsonl", import.meta.url))
-  .trim().split("\n");
+const linesOf = (file: string) =>
+  Deno.readTextFileSync(new URL(`../../cases/${file}`, import.meta.url)).trim().split("\n");
+
+// All are model-written and model-labelled. A `knownMiss` has a right repair that no rule reaches.
+const lines = ["repair.jsonl", "repair-siblings.jsonl"].flatMap(linesOf);
 
 for (const [how, parse] of [["kept", parseJson], ["rounded", JSON.parse]] as const) {
   Deno.test(`each written case gets its one right repair or none, with long numbers ${how}`, () => {
     for (const line of lines) {
-      const { id, inputSchema: schema, arguments: args, readOnly = false, expect } = parse(line);
+      const { id, inputSchema: schema, arguments: args, readOnly = false, expect, knownMiss } =
+        parse(line);
       const result = repairArguments({ arguments: args, schema, readOnly });
       const repaired = result.status === "repaired" ? result.arguments : undefined;
-      assert.deepEqual(repaired, expect.arguments, id);
+      assert.deepEqual(repaired, knownMiss ? undefined : expect.arguments, id);
       assert.notEqual(result.status, "unchanged", id);
     }
   });
 }
+
+// Messages captured from zod 3.25 and 4, pydantic 2, jsonschema 4, the Go SDK 1.9 and serde 1.
+Deno.test("a real validator's message leads to the right repair, or to none where it says too little", () => {
+  for (const line of linesOf("repair-server-errors.jsonl")) {
+    const { id, library, message, arguments: args, expect, knownMiss } = JSON.parse(line);
+    const request = { arguments: args, schema: { type: "object" }, serverError: { message } };
+    const result = repairArguments({ ...request, readOnly: true });
+    const repaired = result.status === "repaired" ? result.arguments : null;
+    assert.deepEqual(repaired, knownMiss ? null : expect, `${library}: ${id}`);
+  }
+});

@@ -54,6 +54,16 @@ const { object: samples } = fc.letrec<{ value: Sample; object: Sample }>((tie) =
     ),
     leaf(list(integer), fc.integer().map((n) => [n]), ([n]) => n),
     encodedOrNot(tie("object")),
+    tie("value").map(({ schema, valid, mangled }) => ({
+      schema: { type: "object", additionalProperties: { allOf: [schema] } },
+      valid: { any_key: valid },
+      mangled: { any_key: mangled },
+    })),
+    fc.tuple(tie("value"), tie("value")).map((pair) => ({
+      schema: { type: "array", items: pair.map(({ schema }) => schema), minItems: 2 },
+      valid: pair.map(({ valid }) => valid),
+      mangled: pair.map(({ mangled }) => mangled),
+    })),
     encodedOrNot(
       tie("value").map(({ schema, valid, mangled }) => (
         { schema: list(schema), valid: [valid, valid], mangled: [mangled, valid] }
@@ -165,6 +175,22 @@ Deno.test("no strict prefix of an object's text is accepted, however it is dress
       }
     }),
     { ...SEEDED, numRuns: 40 },
+  );
+});
+
+Deno.test("no strict prefix of a list's or an object's text is accepted as a parameter", () => {
+  const containers = fc.oneof(anyObject, fc.array(anyJson, { maxLength: 3 }));
+  const schemas = [list(string), list({}), nullable(list(number)), { type: "object" }]
+    .map((x) => open({ "x?": x }));
+  fc.assert(
+    fc.property(containers, fc.constantFrom(...schemas), (container, schema) => {
+      const text = JSON.stringify(container);
+      for (let end = 1; end < text.length; end++) {
+        const x = text.slice(0, end);
+        assert.equal(repair(schema, { x }, { readOnly: true }).status, "invalid", x);
+      }
+    }),
+    { ...SEEDED, numRuns: 100 },
   );
 });
 

@@ -1,0 +1,83 @@
+/** Nested values that were flattened into keys: `to.city`, `filter[state]`, `rows[0].id`. */
+
+import { getOwn, isJsonObject, type Json, type JsonObject, setOwn } from "../../json/value.ts";
+import { preview } from "../../schema/node.ts";
+import { below } from "../journal.ts";
+import { type ObjectRule, type Session, undeclaredKeys } from "../site.ts";
+import type { Slot } from "../slot.ts";
+import { renamed } from "./keys.ts";
+import { declares, soleForm } from "./wrappers.ts";
+
+const FLATTENED = /^[^.[\]]+(?:\.[^.[\]]+|\[[^.[\]]+\]){1,8}$/;
+const LONGEST_PATH = 300;
+const PATH_STEPS = 400;
+
+type Step = string | number;
+type Container = JsonObject | Json[];
+
+/** The steps of a key, if the schema has a place at each; a number steps into a list. */
+function stepsOf(key: string, root: Slot, { budget }: Session): Step[] | undefined {
+  if (key.length > LONGEST_PATH || !FLATTENED.test(key)) return undefined;
+  budget.spend(PATH_STEPS);
+  const [first, ...rest] = key.match(/[^.[\]]+/g)!;
+  if (!root.declared.has(first)) return undefined;
+  const steps: Step[] = [first];
+  let slot = root.property(first, budget);
+  for (const name of rest) {
+    const isIndex = /^(?:0|[1-9]\d*)$/.test(name);
+    const form = soleForm(slot, isIndex ? "array" : "object", budget);
+    if (!form || !(isIndex || declares(form, name))) return undefined;
+    steps.push(isIndex ? Number(name) : name);
+    slot = isIndex ? form.item(Number(name), budget) : form.property(name, budget);
+  }
+  return steps;
+}
+
+/** Writes where nothing stands and no gap is left. Containers that are not yet `own` are copied. */
+function place(holder: Container, [step, ...rest]: Step[], value: Json, own: Set<Json>): boolean {
+  if (Array.isArray(holder) && Number(step) > holder.length) return false;
+  const held = Array.isArray(holder) ? holder[Number(step)] : getOwn(holder, String(step));
+  let member = value;
+  if (rest.length > 0) {
+    const isList = typeof rest[0] === "number";
+    const inner = held ?? (isList ? [] : {});
+    if (!(isList ? Array.isArray(inner) : isJsonObject(inner))) return false;
+    member = own.has(inner)
+      ? inner
+      : Array.isArray(inner)
+      ? [...inner]
+      : { ...inner as JsonObject };
+    own.add(member);
+    if (!place(member as Container, rest, value, own)) return false;
+  } else if (held !== undefined) return false;
+  if (Array.isArray(holder)) holder[Number(step)] = member;
+  else setOwn(holder, String(step), member);
+  return true;
+}
+
+export const dottedKey: ObjectRule = {
+  name: "dotted-key",
+  describe: (wrapper) => `Read a flattened key as a path into ${preview(wrapper)}`,
+  rescues: true,
+  apply(draft, session) {
+    if (draft.slot.extras === "allowed") return;
+    const paths = undeclaredKeys(draft, session).flatMap((key) => {
+      const steps = draft.contested?.has(key) ? undefined : stepsOf(key, draft.slot, session);
+      return steps ? [{ key, steps }] : [];
+    });
+    if (paths.length === 0) return;
+    const nested = renamed(draft.object, new Map(paths.map(({ key }) => [key, null])));
+    const own = new Set<Json>();
+    // All or none: a list that lacks some of its items would pass for a whole one.
+    const stuck = paths.find(({ key, steps }) => !place(nested, steps, draft.object[key], own));
+    for (const { key, steps } of stuck ? [stuck] : paths) {
+      const entry = { at: below(draft.at, key), detail: String(steps[0]) };
+      session.journal.push(
+        stuck
+          ? { ...entry, kind: "stranded", actual: draft.object[key] }
+          : { ...entry, kind: "fix", rule: this },
+      );
+    }
+    if (!stuck) draft.object = nested;
+  },
+};
