@@ -361,17 +361,20 @@ export type Database = {
         Row: {
           "created_at": string;
           "requests": number;
+          "slot": number;
           "user_id": string;
         };
         ComputedFields: never;
         Insert: {
           "created_at"?: string;
           "requests": number;
+          "slot": number;
           "user_id": string;
         };
         Update: {
           "created_at"?: string;
           "requests"?: number;
+          "slot"?: number;
           "user_id"?: string;
         };
         Relationships: [];
