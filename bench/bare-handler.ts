@@ -10,10 +10,16 @@ const store = createClient(env.SUPABASE_URL, JSON.parse(env.SUPABASE_SECRET_KEYS
 const client = new Client({ name: "bare", version: "1" }, { versionNegotiation: { mode: "auto" } });
 await client.connect(new StreamableHTTPClientTransport(new URL(env.BENCH_MCP_URL)));
 
+/** Through a SQL function, the same insert shows what the Data API charges for a function call. */
+const log = (tool: string, detail: unknown) =>
+  (env.BENCH_THROUGH_FUNCTION
+    ? store.rpc("bench_log", { tool, detail })
+    : store.from("bench_rows").insert({ tool, detail })).throwOnError();
+
 Deno.serve(async (request) => {
   const { tool, arguments: args } = await request.json();
-  await store.from("bench_rows").insert({ tool, detail: args }).throwOnError();
+  await log(tool, args);
   const data = await client.callTool({ name: tool, arguments: args });
-  await store.from("bench_rows").insert({ tool, detail: { ok: !data.isError } }).throwOnError();
+  await log(tool, { ok: !data.isError });
   return Response.json({ success: !data.isError, data });
 });

@@ -16,11 +16,18 @@ export async function benchCalls(rig: Rig): Promise<void> {
     "create table bench_rows (id bigint generated always as identity primary key, tool text, detail jsonb)",
   );
   await rig.stack.sql("grant insert on bench_rows to service_role");
+  await rig.stack.sql(
+    `create function bench_log(tool text, detail jsonb) returns void language plpgsql
+     as 'begin insert into public.bench_rows (tool, detail) values (tool, detail); end'`,
+  );
   await using mulligan = await rig.startFunction("mcp-execute");
-  await using bare = await rig.startFunction(import.meta.resolve("./bare-handler.ts"));
+  const bareEntry = import.meta.resolve("./bare-handler.ts");
+  await using bare = await rig.startFunction(bareEntry);
+  await using bareRpc = await rig.startFunction(bareEntry, { BENCH_THROUGH_FUNCTION: "1" });
   const user = await rig.stack.signUp();
   const calls = [
     () => bare.post(user, callBody(CORRECT)),
+    () => bareRpc.post(user, callBody(CORRECT)),
     () => mulligan.post(user, callBody(CORRECT)),
     () => mulligan.post(user, callBody(REPAIRABLE)),
   ];
@@ -28,14 +35,20 @@ export async function benchCalls(rig: Rig): Promise<void> {
   const ms = (a: number, b: number): string => `${a.toFixed(2)} ms against ${b.toFixed(2)} ms`;
 
   for (const call of calls) await inParallel(WARM_CALLS, 8, call);
-  const [plain, correct, repaired] = await race(TIMED_CALLS, calls.map(timed));
+  const [plain, plainRpc, correct, repaired] = await race(TIMED_CALLS, calls.map(timed));
   report("a correct call, beside a bare handler", correct / plain, 1.25, ms(correct, plain));
+  console.log(
+    `  the bare handler takes ${plainRpc.toFixed(2)} ms with its inserts in SQL functions`,
+  );
   report("a repaired call, beside a correct one", repaired / correct, 1.1, ms(repaired, correct));
 
-  const bursts = calls.slice(0, 2).map((call) => timed(() => inParallel(BURST, AT_ONCE, call)));
-  const [plainRate, rate] = (await race(BURSTS, bursts)).map((time) => BURST / time * 1_000);
+  const bursts = calls.slice(0, 3).map((call) => timed(() => inParallel(BURST, AT_ONCE, call)));
+  const [plainRate, rpcRate, rate] = (await race(BURSTS, bursts)).map((time) =>
+    BURST / time * 1_000
+  );
   const rates = `${rate.toFixed(0)} calls a second against ${plainRate.toFixed(0)}`;
   report(`${AT_ONCE} at once, beside a bare handler`, plainRate / rate, 1.25, rates);
+  console.log(`  the bare handler makes ${rpcRate.toFixed(0)} with its inserts in SQL functions`);
 
   for (const [kind, quantity] of [["correct", Number], ["repaired", String]] as const) {
     const sized = (length: number) => {

@@ -34,7 +34,9 @@ class Session {
       // The server has rolled back already, and a second error would hide the first.
       if (this.lost) return text === "rollback" ? resolve([]) : reject(new Error(LOST));
       this.#interrupt = reject;
-      this.driver.unsafe(text, params as never[]).then(resolve, (error) => {
+      // Each request makes up to eight of these, and unprepared each takes two round trips.
+      const prepare = /^SELECT set_config\('[\w.]+', \$1, true\)$/.test(text);
+      this.driver.unsafe(text, params as never[], { prepare }).then(resolve, (error) => {
         reject(error);
         // Anything but an ordinary SQL error means that the connection is going.
         if (error.severity !== "ERROR") this.#lose();

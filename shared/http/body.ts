@@ -5,23 +5,18 @@ import { nestsDeeperThan, parseJson } from "../json/parse.ts";
 import { toPointer } from "../json/pointer.ts";
 import { isJsonObject, type JsonObject } from "../json/value.ts";
 import type { Settings } from "../runtime/settings.ts";
+import { readBounded } from "./bounded.ts";
 import { messageOf, Refusal } from "./refusal.ts";
 
 /** Most clients miss an answer that comes while they still send, so some excess is read away. */
 const DRAIN_FACTOR = 8;
 const FAULTS_SHOWN = 5;
+const strictUtf8 = new TextDecoder("utf-8", { fatal: true });
 
 async function readText(request: Request, limit: number): Promise<string> {
-  const decoder = new TextDecoder("utf-8", { fatal: true });
-  let text = "";
-  let size = 0;
   try {
-    for await (const chunk of request.body ?? []) {
-      size += chunk.byteLength;
-      if (size <= limit) text += decoder.decode(chunk, { stream: true });
-      else if (size > limit * DRAIN_FACTOR) break;
-    }
-    if (size <= limit) return text + decoder.decode();
+    const { bytes, whole } = await readBounded(request, limit, limit * DRAIN_FACTOR);
+    if (whole) return strictUtf8.decode(bytes);
   } catch (cause) {
     throw new Refusal("bad_request", "The body is cut off, or is not UTF-8 text.", { cause });
   }

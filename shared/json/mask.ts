@@ -23,11 +23,15 @@ const SECRET_TEXT = [
   new RegExp(String.raw`(${SECRET_NAME}=["']?)[^\s&"',;]+`, "gi"),
 ];
 
+/** Most text holds no secret, and one pass over it is cheaper than one for each pattern. */
+const ANY_SECRET_TEXT = new RegExp(SECRET_TEXT.map(({ source }) => source).join("|"), "i");
+
 export function isSecretKey(key: string): boolean {
   return SECRET_KEY.test(key.toLowerCase().replace(/[^a-z]/g, ""));
 }
 
 export function maskText(text: string): string {
+  if (!ANY_SECRET_TEXT.test(text)) return text;
   return SECRET_TEXT.reduce((masked, pattern) => masked.replace(pattern, `$1${MASK}`), text);
 }
 

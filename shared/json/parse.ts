@@ -1,8 +1,8 @@
 /** Parses JSON without losing digits, and measures nesting before anything recurses into it. */
 
-import { type ExactNumber, exactNumber, type Json } from "./value.ts";
+import { type ExactNumber, exactNumber, isJsonObject, type Json, setOwn } from "./value.ts";
 
-/** Sixteen digits in a row, or a three-digit exponent. Text without either needs no reviver. */
+/** Sixteen digits in a row, or a three-digit exponent. Text without either loses nothing. */
 const LONG_NUMBER = /\d(?:\.?\d){15}|\d[eE][+-]?\d{3}/;
 
 export function mayHoldLongNumber(text: string): boolean {
@@ -26,14 +26,49 @@ export function parseNumber(literal: string): number | ExactNumber {
   return survives ? value : exactNumber(literal);
 }
 
+/** The index just past the string that opens at `start`. */
+function endOfString(text: string, start: number): number {
+  for (let end = text.indexOf('"', start + 1);; end = text.indexOf('"', end + 1)) {
+    let backslashes = 0;
+    while (text[end - 1 - backslashes] === "\\") backslashes++;
+    if (backslashes % 2 === 0) return end + 1;
+  }
+}
+
+/** Valid JSON text with each number that a double would alter turned into a marked string. */
+function markLongNumbers(text: string, mark: string): string {
+  const token = /"|-?\d[\d.]{15}[\d.eE+-]*|-?\d[\d.]*[eE][\d+-]+/g;
+  let marked = "";
+  let copied = 0;
+  for (let match; (match = token.exec(text));) {
+    if (match[0] === '"') token.lastIndex = endOfString(text, match.index);
+    else if (typeof parseNumber(match[0]) !== "number") {
+      marked += `${text.slice(copied, match.index)}"${mark}${match[0]}"`;
+      copied = token.lastIndex;
+    }
+  }
+  return copied === 0 ? text : marked + text.slice(copied);
+}
+
+function unmark(value: Json, mark: string): Json {
+  if (typeof value === "string") {
+    return value.startsWith(mark) ? exactNumber(value.slice(mark.length)) : value;
+  }
+  if (Array.isArray(value)) return value.map((item) => unmark(item, mark));
+  if (isJsonObject(value)) {
+    for (const key of Object.keys(value)) setOwn(value, key, unmark(value[key], mark));
+  }
+  return value;
+}
+
 /** Like `JSON.parse`, and throws the same `SyntaxError`. */
 export function parseJson(text: string): Json {
-  if (!mayHoldLongNumber(text)) return JSON.parse(text);
-  return JSON.parse(
-    text,
-    (_key: string, value: unknown, context?: { source?: string }) =>
-      typeof value === "number" && context?.source ? parseNumber(context.source) : value,
-  );
+  const value = JSON.parse(text);
+  if (!mayHoldLongNumber(text)) return value;
+  // A reviver could read each number's digits, but takes seconds on a few megabytes.
+  const mark = crypto.randomUUID();
+  const marked = markLongNumbers(text, mark);
+  return marked === text ? value : unmark(JSON.parse(marked), mark);
 }
 
 /** The parsed value, or `undefined` where the text is not JSON. */

@@ -5,6 +5,7 @@
  */
 
 import { createParser } from "eventsource-parser";
+import { readBounded } from "../http/bounded.ts";
 import { messageOf } from "../http/refusal.ts";
 import { nestsDeeperThan, tryParseJson } from "../json/parse.ts";
 import { isJsonObject } from "../json/value.ts";
@@ -13,6 +14,7 @@ import type { Evidence } from "./evidence.ts";
 const LONGEST_ERROR_BODY = 64 * 1024;
 /** Far more than real replies use, and well short of the stack's depth. */
 const DEEPEST_REPLY = 512;
+const utf8 = new TextDecoder();
 
 /** The failures that Deno reports before any byte of the request has left. */
 const NEVER_CONNECTED = /: client error \(Connect\)|error trying to connect/;
@@ -49,18 +51,6 @@ function networkEvidence(error: unknown): Evidence {
   return NEVER_CONNECTED.test(cause)
     ? { type: "network", cause: "unreachable", message: `Could not connect: ${reason}` }
     : { type: "network", cause: "dropped", message: `The connection dropped: ${reason}` };
-}
-
-async function readUpTo(response: Response, limit: number): Promise<[string, boolean]> {
-  const decoder = new TextDecoder();
-  let text = "";
-  let size = 0;
-  for await (const chunk of response.body ?? []) {
-    size += chunk.byteLength;
-    text += decoder.decode(chunk, { stream: true });
-    if (size > limit) return [text.slice(0, limit), false];
-  }
-  return [text + decoder.decode(), true];
 }
 
 export class Wire {
@@ -108,7 +98,8 @@ export class Wire {
         return new Response(this.#tap(response.body, watch, asEvidence), response);
       }
       const limit = response.ok ? this.maxReplyBytes : LONGEST_ERROR_BODY;
-      const [text, whole] = await readUpTo(response, limit);
+      const { bytes, whole } = await readBounded(response, limit);
+      const text = utf8.decode(bytes);
       // The SDK follows a redirect within the origin, or throws.
       if (status === 307 || status === 308) return new Response(null, response);
       if (!response.ok) fail(asEvidence(text));

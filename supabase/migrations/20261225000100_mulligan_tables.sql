@@ -225,11 +225,14 @@ create table public.retry_idempotency_keys (
 create index retry_idempotency_keys_by_run on public.retry_idempotency_keys (run_id);
 create index retry_idempotency_keys_by_time on public.retry_idempotency_keys (created_at);
 
+-- A user's limit is shared out among several rows, so that their calls do not queue for one lock.
 create table public.retry_request_counts (
-  user_id uuid primary key,
+  user_id uuid not null,
+  slot integer not null,
   requests integer not null,
-  -- The start of the user's current minute.
-  created_at timestamptz not null default now()
+  -- The start of this slot's current minute.
+  created_at timestamptz not null default now(),
+  primary key (user_id, slot)
 );
 
 -- A row exists only while a server is failing, so healthy calls write nothing here.

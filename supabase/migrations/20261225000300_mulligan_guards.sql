@@ -10,18 +10,29 @@ $$;
 create function public.retry_admit(caller uuid, per_minute integer) returns jsonb
 language plpgsql set search_path = '' as $$
 declare
-  counted public.retry_request_counts;
+  -- Slot n admits (per_minute + n) / slots requests, and these shares add up to the limit.
+  slots constant integer := least(per_minute, 32);
+  since constant timestamptz := now() - interval '1 minute';
+  chosen integer := pg_backend_pid() % slots;
 begin
   if caller is null or per_minute is null then return null; end if;
-  insert into public.retry_request_counts as c (user_id, requests) values (caller, 1)
-  on conflict (user_id) do update set
-    requests = case when c.created_at > now() - interval '1 minute' then c.requests + 1 else 1 end,
-    created_at = case when c.created_at > now() - interval '1 minute' then c.created_at else now() end
-  returning * into counted;
-  if counted.requests <= per_minute then return null; end if;
-  return jsonb_build_object(
-    'refusal', 'too_many_requests',
-    'retry_after_s', ceil(extract(epoch from counted.created_at + interval '1 minute' - now())));
+  while chosen is not null loop
+    insert into public.retry_request_counts as c (user_id, slot, requests) values (caller, chosen, 1)
+    on conflict (user_id, slot) do update set
+      requests = case when c.created_at > since then c.requests + 1 else 1 end,
+      created_at = case when c.created_at > since then c.created_at else now() end
+    where c.created_at <= since or c.requests < (per_minute::bigint + c.slot) / slots;
+    if found then return null; end if;
+    select n into chosen from generate_series(0, slots - 1) n
+    where not exists (
+      select from public.retry_request_counts
+      where user_id = caller and slot = n and created_at > since
+        and requests >= (per_minute::bigint + n) / slots)
+    order by random() limit 1;
+  end loop;
+  return jsonb_build_object('refusal', 'too_many_requests', 'retry_after_s', (
+    select ceil(extract(epoch from min(created_at) - since))
+    from public.retry_request_counts where user_id = caller and created_at > since));
 end
 $$;
 

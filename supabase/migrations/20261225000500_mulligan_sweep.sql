@@ -61,8 +61,8 @@ begin
     and not exists (select from public.retry_runs where id = p.run_id and status = 'running');
   delete from public.retry_idempotency_keys where created_at < now() - interval '24 hours';
   delete from public.retry_budget_spends where created_at < now() - interval '1 minute';
-  delete from public.retry_request_counts where user_id in (
-    select user_id from public.retry_request_counts where created_at < now() - interval '1 hour'
+  delete from public.retry_request_counts where (user_id, slot) in (
+    select user_id, slot from public.retry_request_counts where created_at < now() - interval '1 hour'
     for update skip locked
   );
   delete from public.retry_fingerprints where failure_fingerprint in (

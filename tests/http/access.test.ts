@@ -146,17 +146,14 @@ Deno.test("every table has row-level security, and clients hold only the stated 
 Deno.test("a user past the request limit is refused until the minute ends, and others are not", async () => {
   await using server = await t.serve({ echo: {} });
   const [ann, bob] = [await t.stack.signUp(), await t.stack.signUp()];
-  await t.stack.sql("insert into retry_request_counts (user_id, requests) values ($1, 57)", [
-    ann.id,
-  ]);
   const answers = await Promise.all(
-    Array.from({ length: 6 }, () => server.heal("echo", {}, { as: ann })),
+    Array.from({ length: 63 }, () => server.heal("echo", {}, { as: ann })),
   );
   const refused = answers.filter(({ status }) => status === 429);
   assert.deepEqual([refused.length, refused[0].body.code, server.sends.length], [
     3,
     "too_many_requests",
-    3,
+    60,
   ]);
   assert.ok(Number(refused[0].headers.get("retry-after")) > 0);
   assert.equal((await server.heal("echo", {}, { as: bob })).status, 200);

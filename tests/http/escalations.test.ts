@@ -225,11 +225,14 @@ Deno.test("resolving an escalation", async (t) => {
     "a resolution counts once against the resolver, and never against the owner",
     async () => {
       const [first, second] = [await escalated(), await escalated()];
-      const setCount = (user: TestUser, requests: number) =>
-        stack.sql(
-          "update retry_request_counts set requests = $2, created_at = now() where user_id = $1",
-          [user.id, requests],
-        );
+      const setCount = async (user: TestUser, requests: number) => {
+        await stack.sql("delete from retry_request_counts where user_id = $1", [user.id]);
+        await stack.sql("select retry_admit($1, $2) from generate_series(1, $3::int)", [
+          user.id,
+          PER_MINUTE,
+          requests,
+        ]);
+      };
       await setCount(owner, PER_MINUTE);
       await setCount(operator, PER_MINUTE - 1);
       const fix = { action: "manual_fix", input: sound };

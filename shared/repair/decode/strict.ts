@@ -1,15 +1,11 @@
 /** The quick way through for text that is plain JSON. */
 
-import { mayHoldLongNumber, tryParseJson } from "../../json/parse.ts";
+import { tryParseJson } from "../../json/parse.ts";
 import { isJsonObject, type Json } from "../../json/value.ts";
 
-/** Keeping long numbers costs a call for every value, which makes parsing slower than our reader. */
-const MOST_REVIVED = 50_000;
-
-/** How many keys the text writes, or `undefined` where it is too deep or too slow to parse. */
+/** How many keys the text writes, or `undefined` where it is too deep. */
 function keysWritten(text: string, maxDepth: number): number | undefined {
   let keys = 0;
-  let commas = 0;
   let depth = 0;
   let inString = false;
   for (let i = 0; i < text.length; i++) {
@@ -19,11 +15,10 @@ function keysWritten(text: string, maxDepth: number): number | undefined {
       else if (char === '"') inString = false;
     } else if (char === '"') inString = true;
     else if (char === ":") keys++;
-    else if (char === ",") commas++;
     else if (char === "}" || char === "]") depth--;
     else if ((char === "{" || char === "[") && ++depth > maxDepth) return undefined;
   }
-  return commas > MOST_REVIVED && mayHoldLongNumber(text) ? undefined : keys;
+  return keys;
 }
 
 function keysKept(value: Json): number {

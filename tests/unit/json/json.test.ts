@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import * as fc from "fast-check";
 import { maskJson, maskText } from "../../../shared/json/mask.ts";
 import { nestsDeeperThan, parseJson } from "../../../shared/json/parse.ts";
 import { cloneJson, isExactNumber } from "../../../shared/json/value.ts";
@@ -56,4 +57,19 @@ Deno.test("secrets are masked by key and by shape, and their look-alikes are kep
   ) {
     assert.doesNotMatch(maskText(text), /s3cr3t/);
   }
+});
+
+Deno.test("any JSON beside a long number parses as it would without it", () => {
+  fc.assert(
+    fc.property(
+      fc.json({ stringUnit: "binary" }),
+      fc.string({ unit: fc.constantFrom('"', "\\", "1234567890123456789") }),
+      (json, word) => {
+        const rest = JSON.stringify([word, JSON.parse(json)]);
+        const text = `[${rest},-12345678901234567890.5e+3,${rest},1.5E999]`;
+        assert.equal(JSON.stringify(parseJson(text)), text);
+      },
+    ),
+    { seed: 1, numRuns: 500 },
+  );
 });

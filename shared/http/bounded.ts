@@ -1,0 +1,35 @@
+/** Reads a body without ever holding much more of it than a limit. */
+
+export interface BoundedBody {
+  /** At most the first `limit` bytes. */
+  bytes: Uint8Array;
+  whole: boolean;
+}
+
+/** Past the limit, up to `drain` bytes in all are read away before the rest is cancelled. */
+export async function readBounded(
+  message: Request | Response,
+  limit: number,
+  drain: number = limit,
+): Promise<BoundedBody> {
+  // HTTP holds a body to its stated length, and reading it at once costs far less than a stream.
+  const stated = Number(message.headers.get("content-length") ?? Infinity);
+  if (stated <= limit && !message.headers.has("content-encoding")) {
+    const bytes = new Uint8Array(await message.arrayBuffer());
+    return { bytes: bytes.subarray(0, limit), whole: bytes.length <= limit };
+  }
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of message.body ?? []) {
+    if (size < limit) chunks.push(chunk.subarray(0, limit - size));
+    size += chunk.length;
+    if (size > drain) break;
+  }
+  const bytes = new Uint8Array(Math.min(size, limit));
+  let offset = 0;
+  for (const chunk of chunks) {
+    bytes.set(chunk, offset);
+    offset += chunk.length;
+  }
+  return { bytes, whole: size <= limit };
+}
