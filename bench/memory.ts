@@ -15,11 +15,23 @@ function residentMegabytes(pid: number): number {
   return Number(execFileSync("ps", ["-o", "rss=", "-p", String(pid)])) / 1024;
 }
 
+/** Left to itself, V8 sizes its heap by the machine's memory, and collects garbage that much later. */
+const HEAPS: Record<string, string[]> = {
+  "V8's default heap": [],
+  "a heap limit of 256 MB": ["--v8-flags=--max-heap-size=256"],
+};
+
 export async function benchMemory(rig: Rig): Promise<void> {
-  await using worker = await rig.startFunction("mcp-execute");
   const users: TestUser[] = [];
   await inParallel(USERS, 4, async () => users.push(await rig.stack.signUp()));
+  for (const [heap, flags] of Object.entries(HEAPS)) {
+    console.log(`With ${heap}:`);
+    await measure(rig, users, flags);
+  }
+}
 
+async function measure(rig: Rig, users: TestUser[], flags: string[]): Promise<void> {
+  await using worker = await rig.startFunction("mcp-execute", {}, flags);
   const samples: number[] = [];
   for (let done = 0; done < LATE; done += BATCH) {
     await inParallel(

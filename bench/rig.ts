@@ -25,9 +25,14 @@ export async function startRig(databaseUrl: string) {
   await stack.addServer(SERVER, server.url);
 
   /** A function in a process of its own, and a way to post to it that insists on success. */
-  async function startFunction(entry: string, env: Record<string, string> = {}) {
+  async function startFunction(
+    entry: string,
+    env: Record<string, string> = {},
+    denoArgs: string[] = [],
+  ) {
     const worker = await startWorker({
       entry,
+      denoArgs,
       stack,
       env: { MULLIGAN_REQUESTS_PER_MINUTE: "1000000", BENCH_MCP_URL: server.url, ...env },
     });

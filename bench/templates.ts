@@ -77,6 +77,11 @@ function cpuMs(): number {
   return (user + system) / 1_000;
 }
 
+/** Not `maxRSS`, which a process inherits from the one that started it. */
+function peakResidentBytes(): number {
+  return Number(/VmHWM:\s*(\d+)/.exec(Deno.readTextFileSync("/proc/self/status"))?.[1]) * 1024;
+}
+
 async function measure({ request, answers, cold }: Case): Promise<Measure> {
   const env = { SUPABASE_URL: "http://127.0.0.1", SUPABASE_SERVICE_ROLE_KEY: KEY };
   const reply = () => ({
@@ -104,7 +109,7 @@ async function measure({ request, answers, cold }: Case): Promise<Measure> {
   const [rss, started] = [Deno.memoryUsage().rss, cpuMs()];
   const response = await post(body);
   const spent = cpuMs() - started;
-  const moreMb = (process.resourceUsage().maxRSS * 1024 - rss) / 2 ** 20;
+  const moreMb = (peakResidentBytes() - rss) / 2 ** 20;
   const { code, attempts } = await response.json();
   const nextWorks = (await (await post(plain)).json()).success;
   return { cpuMs: spent, moreMb, ending: code ?? "success", attempts, nextWorks };
