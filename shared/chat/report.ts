@@ -2,7 +2,7 @@
 
 import { z } from "zod";
 import { jsonValue } from "../http/fields.ts";
-import { maskText, maskValues, secretsIn } from "../json/mask.ts";
+import { maskText, maskValues, MOST_SECRETS, secretsIn } from "../json/mask.ts";
 import { isJsonObject, type Json } from "../json/value.ts";
 import { type Call, objectIn } from "./history.ts";
 
@@ -12,7 +12,6 @@ const LONGEST_REPORT = 8 * LONGEST_RESULT;
 const LONGEST_ERROR = 2_000;
 const LONGEST_REMARK = 300;
 const MOST_REMARKS = 20;
-const MOST_SECRETS = 100;
 /** A secret that straddles the cut is still recognised. */
 const MASK_OVERLAP = 500;
 

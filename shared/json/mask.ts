@@ -40,6 +40,18 @@ export function isSecretMember(key: string, value: Json): boolean {
   return value !== null && typeof value !== "boolean" && isSecretKey(key);
 }
 
+const MEMBER_IN_TEXT =
+  /(?<=["'])([\w-]{1,64})(["']\s{0,4}:\s{0,4})(?:(["'])(?:\\[^]|(?!\3)[^\\])*|-?\d[\d.]*)/g;
+
+/** Masks by key in short text that spells an object, as a model's raw arguments do. */
+export function maskMembers(text: string): string {
+  return text.replace(
+    MEMBER_IN_TEXT,
+    (member, key: string, colon: string, quote: string = "") =>
+      isSecretKey(key) ? key + colon + quote + MASK : member,
+  );
+}
+
 /** A copy without secrets. */
 export function maskJson(value: Json): Json {
   if (typeof value === "string") return maskText(value);
@@ -53,20 +65,28 @@ export function maskJson(value: Json): Json {
 }
 
 const SHORTEST_HIDDEN = 4;
+/** Each is searched for in every text. */
+export const MOST_SECRETS = 100;
 
-/** The values under secret keys, which an error may echo without naming the key. */
-export function secretsIn(value: Json, hidden = false): string[] {
-  if (Array.isArray(value)) return value.flatMap((item) => secretsIn(item, hidden));
+function hiddenValues(value: Json, hidden: boolean): string[] {
+  if (Array.isArray(value)) return value.flatMap((item) => hiddenValues(item, hidden));
   if (isJsonObject(value)) {
     return Object.keys(value).flatMap((key) =>
-      secretsIn(value[key], hidden || isSecretMember(key, value[key]))
+      hiddenValues(value[key], hidden || isSecretMember(key, value[key]))
     );
   }
   if (!hidden) return [];
   const text = isExactNumber(value) ? value.rawJSON : String(value);
-  return text.length >= SHORTEST_HIDDEN ? [text] : [];
+  return text.length >= SHORTEST_HIDDEN ? [text, JSON.stringify(text).slice(1, -1)] : [];
 }
 
+/** The values under secret keys, which an error may echo without the key, as they are or as JSON. */
+export function secretsIn(value: Json): string[] {
+  return [...new Set(hiddenValues(value, false))];
+}
+
+/** Longest first, or a secret that holds another would be masked only in part. */
 export function maskValues(text: string, secrets: readonly string[]): string {
-  return secrets.reduce((masked, secret) => masked.replaceAll(secret, MASK), text);
+  return secrets.filter((secret) => text.includes(secret)).sort((a, b) => b.length - a.length)
+    .reduce((masked, secret) => masked.replaceAll(secret, MASK), text);
 }

@@ -3,7 +3,7 @@
 import type { Span } from "@opentelemetry/api";
 import type { RequestContext } from "../http/handler.ts";
 import { messageOf } from "../http/refusal.ts";
-import { secretsIn } from "../json/mask.ts";
+import { MOST_SECRETS, secretsIn } from "../json/mask.ts";
 import { type Json, jsonEqual } from "../json/value.ts";
 import type { Fix } from "../loop/fix.ts";
 import { type Attempt, correct, type Ending, type Outcome, type Subject } from "../loop/loop.ts";
@@ -59,7 +59,6 @@ export interface Conclusion<Extra>
 /** The sweep leaves a worker this long past its deadline to close the run itself. */
 const CLOSE_GRACE_MS = 2_000;
 const CLOSE_RETRY_DELAYS_MS = [200, 500, 1_000, 2_000, 4_000, 8_000, 15_000, 30_000];
-const MOST_SECRETS = 100;
 const NEEDS_REVIEW: Ending = { kind: "escalate", reason: "needs_review" };
 
 export class Run {
@@ -89,7 +88,7 @@ export class Run {
       ...scope,
       id: this.id,
       breakerOpenMs: context.runtime.settings.breakerOpenMs,
-      secrets: () => this.#secrets ??= [...new Set(secretsIn(this.#inputs))].slice(0, MOST_SECRETS),
+      secrets: () => this.#secrets ??= secretsIn(this.#inputs).slice(0, MOST_SECRETS),
     };
     this.#span = startRunSpan(this.id, this.#stored, context.traceparent);
   }
@@ -183,6 +182,11 @@ export class Run {
     const { repeatable = false } = more;
     if (attempts.length === 0 && state === undefined && repeatable === this.#repeatableStored) {
       return true;
+    }
+    if (state !== undefined) {
+      // Raw text shows its secrets only once it is decoded, and a repair may add one.
+      this.#inputs.push(state);
+      this.#secrets = undefined;
     }
     try {
       this.halt = await checkpointRun(this.#context.runtime.store, this.#stored, {

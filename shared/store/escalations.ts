@@ -4,6 +4,7 @@ import type { Caller } from "../http/authenticate.ts";
 import { parseJson } from "../json/parse.ts";
 import type { Json } from "../json/value.ts";
 import { callFunction, type Store } from "./client.ts";
+import { jsonbText } from "./loggable.ts";
 import { type Refused, throwIfRefused } from "./refusals.ts";
 import type { RunKind } from "./rows.ts";
 import { type EscalationSummary, type Resolution, resolutionRow } from "./runs.ts";
@@ -53,7 +54,7 @@ export async function readEscalation(
 /** Refuses with `already_resolved` where somebody else was first. */
 export async function claimEscalation(store: Store, resolution: Resolution): Promise<void> {
   const runId = await callFunction<string | null>(store, "retry_claim_escalation", {
-    resolution: JSON.stringify(resolutionRow(resolution)),
+    resolution: jsonbText(resolutionRow(resolution)),
   });
   if (!runId) throwIfRefused({ refusal: "already_resolved" });
 }

@@ -1,6 +1,6 @@
 /** Makes values fit for the log: secrets masked, long values cut, text that `jsonb` accepts. */
 
-import { isSecretMember, MASK, maskText } from "../json/mask.ts";
+import { isSecretMember, MASK, maskMembers, maskText } from "../json/mask.ts";
 import { isExactNumber, type Json, type JsonObject, setOwn } from "../json/value.ts";
 
 const LONGEST_TEXT = 2_000;
@@ -11,12 +11,23 @@ const BUDGET = 32_000;
 const MASK_OVERLAP = 500;
 
 /** Postgres refuses NUL and half a surrogate pair. */
-export function wellFormed(text: string): string {
+function wellFormed(text: string): string {
   return text.replaceAll("\0", "\u2400").toWellFormed();
 }
 
+const JSON_ESCAPE = /\\(?:(u0000)|(ud[89a-f][\da-f]{2})|\\)/g;
+
+/** JSON text that `jsonb` accepts, whatever names and values a server has put into it. */
+export function jsonbText(value: object): string {
+  // `JSON.stringify` escapes a surrogate only where it stands alone.
+  return JSON.stringify(value).replace(
+    JSON_ESCAPE,
+    (escape, nul, half) => nul ? "\u2400" : half ? "\ufffd" : escape,
+  );
+}
+
 export function loggableText(text: string, longest: number = LONGEST_TEXT): string {
-  const masked = maskText(text.slice(0, longest + MASK_OVERLAP));
+  const masked = maskText(maskMembers(text.slice(0, longest + MASK_OVERLAP)));
   if (text.length <= longest) return wellFormed(masked);
   return wellFormed(`${masked.slice(0, longest)}… [${text.length} characters]`);
 }

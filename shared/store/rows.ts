@@ -5,7 +5,7 @@ import type { Json } from "../json/value.ts";
 import { stateFingerprint } from "../loop/fingerprint.ts";
 import type { Fix } from "../loop/fix.ts";
 import type { Database } from "./database.types.ts";
-import { loggable, loggableText, wellFormed } from "./loggable.ts";
+import { loggable, loggableText } from "./loggable.ts";
 
 type Tables = Database["public"]["Tables"];
 /** Some of a table's columns. Its `jsonb` ones may hold numbers that a double cannot. */
@@ -82,7 +82,7 @@ export async function logRow(scope: RowScope, attempt: AttemptRecord): Promise<R
     duration_ms: Math.round(attempt.durationMs),
     fixes: attempt.fixes.slice(0, MOST_FIXES).map((fix) => ({
       ...fix,
-      path: wellFormed(fix.path.slice(0, LONGEST_PATTERN)),
+      path: fix.path.slice(0, LONGEST_PATTERN),
       description: logText(scope, fix.description, LONGEST_PATTERN),
     })),
     ...failure && {

@@ -3,7 +3,7 @@
 import type { Json } from "../json/value.ts";
 import type { EscalationReason } from "../loop/loop.ts";
 import { callFunction, type Store } from "./client.ts";
-import { loggable, wellFormed } from "./loggable.ts";
+import { jsonbText, loggable } from "./loggable.ts";
 import { type Refused, throwIfRefused } from "./refusals.ts";
 import {
   type AttemptRecord,
@@ -126,7 +126,7 @@ export function resolutionRow(resolution: Resolution): Row<"retry_escalations"> 
   return {
     id: resolution.escalationId,
     action: resolution.action,
-    note: resolution.note === undefined ? null : wellFormed(resolution.note),
+    note: resolution.note ?? null,
     resolved_by: resolution.resolvedBy,
   };
 }
@@ -143,7 +143,7 @@ export async function openRun(store: Store, run: StoredRun, opening: Opening): P
     repeatable: opening.repeatable ?? false,
   };
   const opened = await callFunction<Opened | Refused>(store, "retry_open_run", {
-    opening: JSON.stringify({
+    opening: jsonbText({
       run: row,
       time_left_ms: Math.ceil(opening.timeLeftMs),
       per_minute: opening.perMinute,
@@ -165,7 +165,7 @@ export async function checkpointRun(
   progress: Progress,
 ): Promise<Halt | null> {
   const verdict = await callFunction<Partial<Halt>>(store, "retry_checkpoint_run", {
-    progress: JSON.stringify({
+    progress: jsonbText({
       run_id: run.id,
       attempts: progress.attemptCount,
       logs: await Promise.all(progress.attempts.map((attempt) => logRow(run, attempt))),
@@ -203,7 +203,7 @@ export async function closeRun(store: Store, run: StoredRun, closing: Closing): 
     proposal: loggable(closing.proposal ?? null),
   };
   await callFunction(store, "retry_close_run", {
-    closing: JSON.stringify({
+    closing: jsonbText({
       run: row,
       logs: await Promise.all(closing.attempts.map((attempt) => logRow(run, attempt))),
       failures: await Promise.all(closing.failures.map((failure) => failureRow(run, failure))),

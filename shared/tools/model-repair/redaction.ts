@@ -19,7 +19,7 @@ function mapText(value: Json, map: (text: string, path: string) => Json, path = 
 
 /** `value` without the secrets of `args`, under whatever key they stand. */
 export function withoutSecrets(value: JsonObject, args: JsonObject): JsonObject {
-  const secrets = [...new Set(secretsIn(args))];
+  const secrets = secretsIn(args);
   return mapText(maskJson(value), (text) => maskValues(text, secrets)) as JsonObject;
 }
 
