@@ -15,32 +15,77 @@ export type Change =
   | { kind: "add" | "remove"; path: string; value: Json }
   | { kind: "replace"; path: string; before: Json; value: Json };
 
-/** Each scalar and empty container, by its pointer. */
-export function leavesOf(root: Json): Map<string, Json> {
+/** Each leaf's pointer repeats the keys above it, so together they can far outgrow the call. */
+const MOST_POINTER_CHARACTERS = 500_000;
+
+/** Each scalar and empty container, by its pointer. Null where they are too many to compare. */
+function leavesOf(root: Json): Map<string, Json> | null {
   const leaves = new Map<string, Json>();
-  (function visit(value: Json, pointer: string): void {
+  let budget = MOST_POINTER_CHARACTERS;
+  function visit(value: Json, pointer: string): boolean {
+    budget -= pointer.length;
+    if (budget < 0) return false;
     const members = Array.isArray(value) || isJsonObject(value) ? Object.entries(value) : [];
     if (members.length === 0 && pointer !== "") leaves.set(pointer, value);
-    for (const [key, member] of members) visit(member, pointer + toPointer([key]));
-  })(root, "");
-  return leaves;
+    return members.every(([key, member]) => visit(member, pointer + toPointer([key])));
+  }
+  return visit(root, "") ? leaves : null;
+}
+
+type Comparison = (from: string, to: string) => boolean;
+
+/** Whether one place in `before` and one in `after` hold the same. Each place is read once. */
+function comparison(before: JsonObject, after: JsonObject): Comparison {
+  const ids = new Map<string, number>();
+  const known = new Map<Json | undefined, number>();
+  function outline(value: Json | undefined): unknown {
+    if (Array.isArray(value)) return value.map(idOf);
+    if (!isJsonObject(value)) return value;
+    return Object.fromEntries(Object.keys(value).map((key) => [key, idOf(value[key])]));
+  }
+  function idOf(value: Json | undefined): number | undefined {
+    if (!known.has(value)) {
+      const text = canonicalJson(outline(value));
+      const id = ids.get(text) ?? ids.size;
+      ids.set(text, id);
+      known.set(value, id);
+    }
+    return known.get(value);
+  }
+  return (from, to) => idOf(valueAt(before, from)) === idOf(valueAt(after, to));
 }
 
 /** Widens a leaf's move to the largest value that moved whole: `/a/0` to `/b/0` is `/a` to `/b`. */
-function widen(from: string, to: string, before: JsonObject, after: JsonObject): [string, string] {
+function widen(from: string, to: string, isSame: Comparison): [string, string] {
   const [source, target] = [toSegments(from), toSegments(to)];
   while (source.length > 1 && target.length > 1 && source.pop() === target.pop()) {
     const [outerFrom, outerTo] = [toPointer(source), toPointer(target)];
-    if (!jsonEqual(valueAt(before, outerFrom), valueAt(after, outerTo))) break;
+    if (!isSame(outerFrom, outerTo)) break;
     [from, to] = [outerFrom, outerTo];
   }
   return [from, to];
 }
 
-export function changesBetween(before: JsonObject, after: JsonObject): Change[] {
+/** Looks up, by its group, the first of `paths` that is still in the set. */
+function firstByGroup(
+  paths: ReadonlySet<string>,
+  groupOf: (path: string) => string,
+): (group: string) => string | undefined {
+  const stacks = Map.groupBy([...paths].reverse(), groupOf);
+  return (group) => {
+    const stack = stacks.get(group) ?? [];
+    while (stack.length > 0 && !paths.has(stack[stack.length - 1])) stack.pop();
+    return stack.at(-1);
+  };
+}
+
+/** Null where the arguments are too large to compare. */
+export function changesBetween(before: JsonObject, after: JsonObject): Change[] | null {
   const [old, fresh] = [leavesOf(before), leavesOf(after)];
+  if (!old || !fresh) return null;
   const stays = (path: string): boolean => jsonEqual(old.get(path), fresh.get(path));
-  const holders = Map.groupBy(old.keys(), (path) => canonicalJson(old.get(path)));
+  const textAt = (path: string): string => canonicalJson(old.get(path));
+  const holders = Map.groupBy(old.keys(), textAt);
   const lastKey = (path: string): string => path.slice(path.lastIndexOf("/"));
   // An empty container that was filled has not gone.
   const gone = new Set(
@@ -49,6 +94,10 @@ export function changesBetween(before: JsonObject, after: JsonObject): Change[] 
         valueAt(after, path) !== undefined)
     ),
   );
+  const goneUnderKey = firstByGroup(gone, (path) => textAt(path) + lastKey(path));
+  const goneAnywhere = firstByGroup(gone, textAt);
+  const staying = firstByGroup(new Set([...old.keys()].filter(stays)), textAt);
+  const isSame = comparison(before, after);
   const changes = new Map<string, Change>();
 
   for (const [path, value] of fresh) {
@@ -58,17 +107,16 @@ export function changesBetween(before: JsonObject, after: JsonObject): Change[] 
       changes.set(path, { kind: "replace", path, before: previous, value });
       continue;
     }
-    const places = holders.get(canonicalJson(value)) ?? [];
-    const left = places.filter((place) => gone.has(place));
+    const text = canonicalJson(value);
     // Only text is distinctive enough to tell a copy from a coincidence.
-    const source = left.find((place) => lastKey(place) === lastKey(path)) ?? left[0] ??
-      (typeof value === "string" && value !== "" ? places.find(stays) : undefined);
+    const source = goneUnderKey(text + lastKey(path)) ?? goneAnywhere(text) ??
+      (typeof value === "string" && value !== "" ? staying(text) : undefined);
     if (source === undefined) {
       changes.set(path, { kind: "add", path, value });
       continue;
     }
     const kept = !gone.delete(source);
-    const [from, to] = widen(source, path, before, after);
+    const [from, to] = widen(source, path, isSame);
     const moved = valueAt(after, to) ?? null;
     changes.set(to, {
       kind: "move",
@@ -76,7 +124,7 @@ export function changesBetween(before: JsonObject, after: JsonObject): Change[] 
       path: to,
       value: moved,
       kept,
-      certain: places.length === 1,
+      certain: holders.get(text)?.length === 1,
     });
   }
   const removals = [...gone].map((path): Change => ({

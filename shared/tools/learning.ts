@@ -60,6 +60,7 @@ export async function learnFrom(
   // As a pattern, such a name would reach other tools.
   if (name.includes("*")) return [];
   const scope = { tool_pattern: name, schema_fingerprint: await schemaFingerprint(inputSchema) };
-  return changesBetween(before, after).flatMap((change) => lessonOf(change, target) ?? [])
+  const changes = changesBetween(before, after) ?? [];
+  return changes.flatMap((change) => lessonOf(change, target) ?? [])
     .slice(0, MOST_LESSONS).map((lesson) => ({ ...lesson, ...scope }));
 }

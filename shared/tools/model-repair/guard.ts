@@ -85,6 +85,7 @@ function objection(change: Change, bounds: Bounds): string | null {
 
 export function judge(before: JsonObject, after: JsonObject, bounds: Bounds): Judgement {
   const changes = changesBetween(before, after);
+  if (!changes) return { allowed: false, why: "it is too large to check" };
   if (changes.length === 0) return { allowed: false, why: "it changes nothing" };
   for (const change of changes) {
     const why = objection(change, bounds);
