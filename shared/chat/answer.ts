@@ -14,7 +14,14 @@ export interface Unsent {
   retry?: boolean;
 }
 
-export function unsentAnswer({ code, error, retry = false }: Unsent, args: Json) {
+export type CallOutcome = Omit<ToolAnswer, "run_id"> & {
+  /** Null where chat did not send the call. */
+  run_id: string | null;
+  /** True where an identical write had already been sent, and this is its answer. */
+  replayed: boolean;
+};
+
+export function notSent({ code, error, retry = false }: Unsent, args: Json): CallOutcome {
   return {
     success: false,
     requires_retry: retry,
@@ -23,8 +30,8 @@ export function unsentAnswer({ code, error, retry = false }: Unsent, args: Json)
     data: null,
     arguments: args,
     suggested_arguments: null,
-    fixes: [] as Fix[],
-    warnings: [] as string[],
+    fixes: [],
+    warnings: [],
     attempts: 0,
     run_id: null,
     escalation: null,
@@ -37,13 +44,9 @@ export function unsentAnswer({ code, error, retry = false }: Unsent, args: Json)
       confidence: 1,
       suggested_fix: null,
     },
+    replayed: false,
   };
 }
-
-export type CallOutcome = (ToolAnswer | ReturnType<typeof unsentAnswer>) & {
-  /** True where an identical write had already been sent, and this is its answer. */
-  replayed: boolean;
-};
 
 /** `server` is null where the model named no tool that exists. */
 export type CallAnswer = CallOutcome & { id: string; server: string | null; tool: string };

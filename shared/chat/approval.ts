@@ -1,7 +1,7 @@
 /** Which calls wait for the user's word. No I/O. */
 
-import type { Entry } from "./history.ts";
 import type { CatalogTool } from "../tools/mod.ts";
+import type { Entry } from "./history.ts";
 import { reportOf } from "./report.ts";
 
 export const WHY_ASKED = {

@@ -8,9 +8,15 @@ import type { ModelToolCall } from "../model/mod.ts";
 import { supersede } from "../store/conversations.ts";
 import type { Usage } from "../store/runs.ts";
 import type { CatalogTool, ToolService } from "../tools/mod.ts";
-import type { CallAnswer, CallOutcome, PendingCall, Unsent } from "./answer.ts";
+import {
+  type CallAnswer,
+  type CallOutcome,
+  notSent,
+  type PendingCall,
+  type Unsent,
+} from "./answer.ts";
 import { WHY_ASKED } from "./approval.ts";
-import { Dispatcher, notSent, type Outgoing } from "./dispatch.ts";
+import { Dispatcher, type Outgoing } from "./dispatch.ts";
 import type { Listener } from "./events.ts";
 import { type Ended, isSpent, mends, MOST_CALLS, objection } from "./guards.ts";
 import { type Call, callsIn, openCalls, turnStart, userWords } from "./history.ts";
@@ -209,7 +215,11 @@ export class Calls {
   }
 
   /** Only a call whose failure the model had seen can have been mended. */
-  async #closeMended({ call, repaired }: Plan, tool: CatalogTool, good: CallOutcome) {
+  async #closeMended(
+    { call, repaired }: Plan,
+    tool: CatalogTool,
+    good: CallOutcome,
+  ): Promise<void> {
     const { tools, request: { entries }, context: { runtime, caller } } = this.setting;
     const siblings = new Set(callsIn(entries.slice(-1)));
     const runs = this.#ended(this.#plans).flatMap((failed) => {

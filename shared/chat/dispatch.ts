@@ -3,10 +3,10 @@
 import { type RequestContext, toRefusal } from "../http/handler.ts";
 import { Refusal } from "../http/refusal.ts";
 import { canonicalJson, type Json, type JsonObject } from "../json/value.ts";
-import { readWrites } from "../store/conversations.ts";
+import { readWrites, type WriteRecord } from "../store/conversations.ts";
 import type { Usage } from "../store/runs.ts";
 import type { CatalogTool, ToolEvent, ToolService } from "../tools/mod.ts";
-import { type CallOutcome, type Unsent, unsentAnswer } from "./answer.ts";
+import { type CallOutcome, notSent, type Unsent } from "./answer.ts";
 import { clear, type Clearance, findSent, keyPrefix, type SentWrite } from "./writes.ts";
 
 export interface Outgoing {
@@ -30,10 +30,6 @@ const LONGEST_POLL_MS = 2_000;
 /** A write begun at the last moment would time out, and leave a person an unknown outcome. */
 const SHARE_OF_TIME_FOR_A_WRITE = 0.05;
 
-export function notSent(why: Unsent, args: Json): CallOutcome {
-  return { ...unsentAnswer(why, args), replayed: false };
-}
-
 export class Dispatcher {
   /** This request's writes, in order. */
   readonly #written: string[] = [];
@@ -44,7 +40,11 @@ export class Dispatcher {
     private readonly turn: { scope: string; conversationId?: string; usage: Usage },
   ) {}
 
-  async #read(scope: string, { server, definition: { name } }: CatalogTool, knownRuns: string[]) {
+  async #read(
+    scope: string,
+    { server, definition: { name } }: CatalogTool,
+    knownRuns: string[],
+  ): Promise<{ prefix: string; record: WriteRecord }> {
     const prefix = await keyPrefix(scope, server, name);
     const record = await readWrites(this.context.runtime.store, this.context.caller, {
       conversationId: this.turn.conversationId,

@@ -6,7 +6,7 @@ import type { Unsent } from "./answer.ts";
 import type { Report } from "./report.ts";
 
 export const MOST_CALLS = 20;
-export const MOST_FAILURES = 3;
+const MOST_FAILURES = 3;
 
 export interface Attempted {
   name: string;

@@ -1,7 +1,7 @@
 /** A conversation in one shape, whichever of the two the client keeps it in. */
 
-import { nestsDeeperThan, tryParseJson } from "../json/parse.ts";
-import { isJsonObject, type JsonObject } from "../json/value.ts";
+import { tryParseObject } from "../json/parse.ts";
+import type { JsonObject } from "../json/value.ts";
 import type { ModelMessage, ModelToolCall } from "../model/mod.ts";
 
 export interface Call extends ModelToolCall {
@@ -25,10 +25,8 @@ export type Entry = { role: "system"; content: string } | UserEntry | Step;
 const DEEPEST_JSON = 512;
 
 /** The object that text holds, if it holds one. */
-export function objectIn(text: string | undefined): JsonObject | undefined {
-  if (text === undefined || nestsDeeperThan(text, DEEPEST_JSON)) return undefined;
-  const value = tryParseJson(text);
-  return isJsonObject(value) ? value : undefined;
+export function objectIn(text: string): JsonObject | undefined {
+  return tryParseObject(text, DEEPEST_JSON);
 }
 
 export function callsIn(entries: Entry[]): Call[] {

@@ -4,16 +4,13 @@
  */
 
 import { valueAt } from "../json/pointer.ts";
-import { isJsonObject, type Json, type JsonObject } from "../json/value.ts";
+import { isJsonObject, type Json, type JsonObject, listOf, objectOf } from "../json/value.ts";
 
 const DEEPEST = 32;
 const SCHEMA_MAPS = ["properties", "patternProperties", "$defs", "definitions"];
 const SCHEMA_LISTS = ["anyOf", "oneOf", "allOf", "prefixItems"];
 const SINGLE_SCHEMAS = ["items", "additionalProperties", "not", "if", "then", "else"];
 const REFUSED_AT_ROOT = ["anyOf", "oneOf", "allOf", "enum", "const", "not", "$ref"];
-
-const objectOf = (value: Json | undefined): JsonObject => isJsonObject(value) ? value : {};
-const listOf = (value: Json | undefined): Json[] => Array.isArray(value) ? value : [];
 
 function mapValues(object: JsonObject, map: (value: Json, key: string) => Json): JsonObject {
   return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, map(value, key)]));

@@ -66,7 +66,9 @@ export const reportable = z.object({
 });
 type Reportable = z.output<typeof reportable>;
 
-function advice({ success, replayed, escalation, metadata, requires_retry }: Reportable) {
+function advice(
+  { success, replayed, escalation, metadata, requires_retry }: Reportable,
+): string | undefined {
   if (escalation?.reason === "outcome_unknown") {
     return "It may have taken effect. Do not send it again in any form. Tell the user that a " +
       "person must check.";

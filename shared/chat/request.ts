@@ -1,7 +1,7 @@
 /** Reads a chat request, in either dialect. */
 
 import { z } from "zod";
-import { parseFields, readJsonObject } from "../http/body.ts";
+import { idempotencyKeyReader, parseFields, readJsonObject } from "../http/body.ts";
 import { identifier, jsonObject } from "../http/fields.ts";
 import type { RequestContext } from "../http/handler.ts";
 import { Refusal } from "../http/refusal.ts";
@@ -38,12 +38,17 @@ function schemaWith<Message extends z.ZodType>(message: Message, maxIdLength: nu
   });
 }
 
-export function chatRequestSchema(maxIdLength: number) {
+export function chatRequestSchema(maxIdLength: number): z.ZodObject {
   return schemaWith(z.union([openAiMessage, uiMessage]), maxIdLength);
 }
 
+interface History extends Pick<ChatRequest, "entries" | "continues"> {
+  fields: z.output<ReturnType<typeof schemaWith>>;
+  isUi: boolean;
+}
+
 /** Each dialect is checked by its own schema, so that an error names the field at fault. */
-function readHistory(body: JsonObject, maxIdLength: number) {
+function readHistory(body: JsonObject, maxIdLength: number): History {
   const isUi = Array.isArray(body.messages) &&
     body.messages.some((message) => isJsonObject(message) && "parts" in message);
   if (!isUi) {
@@ -93,10 +98,7 @@ export async function readChatRequest(
   }
   if (!lastUserEntry(entries)) throw new Refusal("bad_request", "The history has no user message.");
   applyApprovals(entries, fields.approvals ?? {});
-  const { "Idempotency-Key": idempotencyKey } = parseFields(
-    z.object({ "Idempotency-Key": identifier(settings.maxIdLength).optional() }),
-    { "Idempotency-Key": request.headers.get("idempotency-key") ?? undefined },
-  );
+  const idempotencyKey = idempotencyKeyReader(settings.maxIdLength)(request);
   return {
     entries,
     servers: fields.servers ?? undefined,

@@ -3,7 +3,7 @@
 import { Refusal } from "../http/refusal.ts";
 import { stateFingerprint } from "../loop/fingerprint.ts";
 import type { ModelTool } from "../model/mod.ts";
-import type { CatalogTool } from "../tools/mod.ts";
+import { type CatalogTool, fold } from "../tools/mod.ts";
 import { toParameters } from "./parameters.ts";
 
 const MOST_TOOLS = 128;
@@ -32,8 +32,6 @@ export interface NamedTool {
   name: string;
   tool: CatalogTool;
 }
-
-const fold = (name: string): string => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 
 function refuseTooMany(tools: CatalogTool[]): never {
   const counts = [...Map.groupBy(tools, ({ server }) => server)]

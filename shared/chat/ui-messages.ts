@@ -47,7 +47,7 @@ export function clientJson(value: unknown): string {
   const text = JSON.stringify(value);
   if (!/"(__proto__|prototype)":/.test(text)) return text;
   const holders = new WeakSet<object>();
-  return JSON.stringify(value, function (this: object, key: string, member: unknown) {
+  return JSON.stringify(value, function (this: object, key: string, member: unknown): unknown {
     if (key === "constructor" && typeof member === "object" && member) holders.add(member);
     return key === "__proto__" || (key === "prototype" && holders.has(this)) ? undefined : member;
   });

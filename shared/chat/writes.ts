@@ -27,7 +27,11 @@ export async function keyPrefix(scope: string, server: string, tool: string): Pr
   return `chat${(await stateFingerprint([scope, server, tool])).slice(0, DIGITS)}`;
 }
 
-async function lookUp(args: Json, prefix: string, record: WriteRecord) {
+async function lookUp(
+  args: Json,
+  prefix: string,
+  record: WriteRecord,
+): Promise<{ key: string; earlier: SentWrite[]; same: SentWrite | undefined }> {
   const key = writeKey(prefix, (await stateFingerprint(args)).slice(0, DIGITS));
   const earlier = record.writes.map(({ key, answer }) => ({ key, answer: objectIn(answer ?? "") }));
   // The model may have repaired the first one, so what was last sent is compared as well.

@@ -1,11 +1,12 @@
-/** Reads a JSON body within the limits, and checks its fields. */
+/** Reads a request's JSON body and key within the limits, and checks their fields. */
 
-import type { z } from "zod";
+import { z } from "zod";
 import { nestsDeeperThan, parseJson } from "../json/parse.ts";
 import { toPointer } from "../json/pointer.ts";
 import { isJsonObject, type JsonObject } from "../json/value.ts";
 import type { Settings } from "../runtime/settings.ts";
 import { readBounded } from "./bounded.ts";
+import { identifier } from "./fields.ts";
 import { messageOf, Refusal } from "./refusal.ts";
 
 /** Most clients miss an answer that comes while they still send, so some excess is read away. */
@@ -56,4 +57,16 @@ export function parseFields<Schema extends z.ZodType>(
   );
   if (issues.length > FAULTS_SHOWN) faults.push(`and ${issues.length - FAULTS_SHOWN} more`);
   throw new Refusal("bad_request", `Bad request at ${faults.join("; ")}.`);
+}
+
+/** Reads the `Idempotency-Key` header, and refuses one that could not be stored. */
+export function idempotencyKeyReader(
+  maxLength: number,
+): (request: Request) => string | undefined {
+  const schema = z.object({ "Idempotency-Key": identifier(maxLength) });
+  return ({ headers }) => {
+    const key = headers.get("idempotency-key");
+    if (key === null) return undefined;
+    return parseFields(schema, { "Idempotency-Key": key })["Idempotency-Key"];
+  };
 }

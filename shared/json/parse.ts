@@ -1,6 +1,13 @@
 /** Parses JSON without losing digits, and measures nesting before anything recurses into it. */
 
-import { type ExactNumber, exactNumber, isJsonObject, type Json, setOwn } from "./value.ts";
+import {
+  type ExactNumber,
+  exactNumber,
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  setOwn,
+} from "./value.ts";
 
 /** Sixteen digits in a row, or a three-digit exponent. Text without either loses nothing. */
 const LONG_NUMBER = /\d(?:\.?\d){15}|\d[eE][+-]?\d{3}/;
@@ -78,6 +85,12 @@ export function tryParseJson(text: string): Json | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** The object that text holds, if it holds one of at most `maxDepth` levels. */
+export function tryParseObject(text: string, maxDepth: number): JsonObject | undefined {
+  const value = nestsDeeperThan(text, maxDepth) ? undefined : tryParseJson(text);
+  return isJsonObject(value) ? value : undefined;
 }
 
 /** Whether JSON text opens more than `limit` objects and arrays inside one another. */

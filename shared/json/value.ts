@@ -30,6 +30,9 @@ export function isJsonObject(value: unknown): value is JsonObject {
     !isExactNumber(value);
 }
 
+export const objectOf = (value: unknown): JsonObject => isJsonObject(value) ? value : {};
+export const listOf = (value: Json | undefined): Json[] => Array.isArray(value) ? value : [];
+
 /** Reads an own key, so that `constructor` or `toString` are absent unless they were given. */
 export function getOwn(object: JsonObject, key: string): Json | undefined {
   return Object.hasOwn(object, key) ? object[key] : undefined;

@@ -11,6 +11,7 @@ import {
 } from "@modelcontextprotocol/client";
 import { messageOf } from "../http/refusal.ts";
 import type { JsonObject } from "../json/value.ts";
+import { LONGEST_TIMER_MS } from "../runtime/clock.ts";
 import type { Endpoint } from "./endpoint.ts";
 import type { Evidence, ToolDefinition } from "./evidence.ts";
 import type { CallOptions } from "./source.ts";
@@ -125,7 +126,7 @@ export class Connection {
     this.#tickets.set(ticket, watch);
     const timer = setTimeout(() => watch.fail(watch.stray ?? timedOut(timeoutMs)), timeoutMs);
     try {
-      await request({ relatedRequestId: ticket, signal: watch.signal, timeout: 2 ** 31 - 1 });
+      await request({ relatedRequestId: ticket, signal: watch.signal, timeout: LONGEST_TIMER_MS });
       return watch.evidence ?? { type: "unusable_reply", message: "The reply held no result." };
     } catch (error) {
       return watch.evidence ?? evidenceOfThrow(error);

@@ -3,6 +3,7 @@
 import type OpenAI from "openai";
 import { tryParseJson } from "../json/parse.ts";
 import { isJsonObject } from "../json/value.ts";
+import { LONGEST_TIMER_MS } from "../runtime/clock.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import type { ModelSettings } from "../runtime/settings.ts";
 import { BadReply, type Reply } from "./reply.ts";
@@ -10,13 +11,10 @@ import type { Body } from "./request.ts";
 
 export type Send = (body: Body, reply: Reply, signal: AbortSignal) => Promise<void>;
 
-/** The caller's signal carries the real deadline. */
-const NO_TIMEOUT_MS = 2 ** 31 - 1;
-
 function limitBytes(limit: number): TransformStream<Uint8Array, Uint8Array> {
   let size = 0;
   return new TransformStream({
-    transform(chunk, controller) {
+    transform(chunk, controller): void {
       size += chunk.byteLength;
       if (size > limit) throw new BadReply(`its answer is larger than ${limit} bytes`);
       controller.enqueue(chunk);
@@ -49,7 +47,8 @@ async function loadClient(runtime: Runtime, settings: ModelSettings): Promise<Op
     fetch: guardedFetch(runtime),
     // The SDK would retry spent quota, and wait past the deadline.
     maxRetries: 0,
-    timeout: NO_TIMEOUT_MS,
+    // The caller's signal carries the real deadline.
+    timeout: LONGEST_TIMER_MS,
     logLevel: "off",
   });
 }

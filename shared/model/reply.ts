@@ -1,6 +1,6 @@
 /** Builds one completion from a whole reply, or from the chunks of a stream. */
 
-import { isJsonObject, type Json, type JsonObject } from "../json/value.ts";
+import { isJsonObject, type Json, type JsonObject, listOf, objectOf } from "../json/value.ts";
 import type { Completion, ModelToolCall } from "./types.ts";
 
 /** An answer that holds an error, or no completion. */
@@ -10,8 +10,6 @@ export class BadReply extends Error {
   }
 }
 
-const objectOf = (value: unknown): JsonObject => isJsonObject(value) ? value : {};
-const listOf = (value: Json | undefined): Json[] => Array.isArray(value) ? value : [];
 const countOf = (value: Json | undefined): number =>
   typeof value === "number" && value > 0 ? Math.min(Math.round(value), 1e8) : 0;
 

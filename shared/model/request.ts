@@ -5,7 +5,7 @@ import type { ModelMessage, ModelRequest, ModelToolCall } from "./types.ts";
 
 export type Body = Record<string, unknown>;
 
-export function wireToolCall(call: ModelToolCall): Body {
+function wireToolCall(call: ModelToolCall): Body {
   return {
     id: call.id,
     type: "function",

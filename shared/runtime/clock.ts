@@ -1,3 +1,6 @@
+/** A timer that is set for longer fires at once. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
 export interface Clock {
   now(): number;
   /** Resolves after `ms`, or as soon as `signal` aborts. */

@@ -1,6 +1,7 @@
 /** All that a function takes from the outside, gathered once for each worker. */
 
-import { connectStore, type Store } from "../store/client.ts";
+import { createClient } from "@supabase/supabase-js";
+import type { Store } from "../store/client.ts";
 import { type Clock, systemClock } from "./clock.ts";
 import { type Environment, parseSettings, type Settings } from "./settings.ts";
 
@@ -39,13 +40,16 @@ export function createRuntime(env: Environment, overrides: RuntimeOverrides = {}
   const clock = overrides.clock ?? systemClock;
   return {
     settings,
-    store: connectStore(settings.supabaseUrl, settings.secretKeys[0], overrides.storeFetch),
+    store: createClient(settings.supabaseUrl, settings.secretKeys[0], {
+      auth: { persistSession: false, autoRefreshToken: false, detectSessionInUrl: false },
+      global: { fetch: overrides.storeFetch },
+    }),
     fetch: overrides.fetch ?? ((input, init) => fetch(input, init)),
     clock,
     random: overrides.random ?? Math.random,
     log: (level, event, fields) =>
       writeLine(JSON.stringify({ time: new Date(clock.now()), level, event, ...fields })),
-    keepAlive(work) {
+    keepAlive(work): void {
       const settled = work.catch(() => {});
       host.EdgeRuntime?.waitUntil(settled);
     },

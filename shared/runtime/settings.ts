@@ -2,11 +2,11 @@
 
 import { z } from "zod";
 import { tryParseJson } from "../json/parse.ts";
+import { LONGEST_TIMER_MS } from "./clock.ts";
 
 export type Environment = Record<string, string | undefined>;
 
 const MEGABYTE = 1024 * 1024;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 const whole = (fallback: number, greatest = LONGEST_TIMER_MS) =>
   z.coerce.number("expected a whole number").int().min(1).max(greatest).default(fallback);

@@ -1,6 +1,6 @@
-/** The connection to Postgres, through supabase-js. */
+/** Calls to Postgres, through supabase-js. */
 
-import { createClient, type SupabaseClient } from "@supabase/supabase-js";
+import type { SupabaseClient } from "@supabase/supabase-js";
 import { Refusal } from "../http/refusal.ts";
 import type { Database } from "./database.types.ts";
 
@@ -8,13 +8,6 @@ export type Store = SupabaseClient<Database>;
 type Functions = Database["public"]["Functions"];
 
 const CALL_TIMEOUT_MS = 15_000;
-
-export function connectStore(url: string, secretKey: string, storeFetch?: typeof fetch): Store {
-  return createClient<Database>(url, secretKey, {
-    auth: { persistSession: false, autoRefreshToken: false, detectSessionInUrl: false },
-    global: { fetch: storeFetch },
-  });
-}
 
 /** Calls a SQL function. `Result` is the shape of the JSON that its migration describes. */
 export async function callFunction<Result, Name extends keyof Functions = keyof Functions>(

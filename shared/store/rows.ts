@@ -12,6 +12,7 @@ type Tables = Database["public"]["Tables"];
 export type Row<Table extends keyof Tables> = { [Column in keyof Tables[Table]["Row"]]?: Json };
 
 export type RunKind = "tool_call" | "classification" | "template";
+/** Whether the tool ran. `no` lets a write be sent again, so it is given only on proof. */
 export type Executed = "no" | "maybe" | "yes";
 
 export interface FailureRecord {

@@ -10,6 +10,7 @@ import type { ToolFields } from "./answer.ts";
 import type { Coordinator, Report, ToolAttempt } from "./coordinator.ts";
 import { requiresRetry } from "./decide.ts";
 import type { Failure } from "./diagnosis/mod.ts";
+import { serverErrorOf } from "./failures.ts";
 import { learnFrom } from "./learning.ts";
 import type { CallState } from "./plan.ts";
 import type { ToolRequest } from "./request.ts";
@@ -36,9 +37,7 @@ function suggestArguments(finished: Finished, failure: Failure): JsonObject | nu
   const { request, coordinator, outcome, maxDepth } = finished;
   if (failure.code !== "invalid_arguments" || outcome.ending.kind === "escalate") return null;
   const sent = outcome.attempts.at(-1)?.state.arguments;
-  const serverError = sent === undefined
-    ? undefined
-    : { message: failure.message, data: failure.detail };
+  const serverError = sent === undefined ? undefined : serverErrorOf(failure);
   const repair = repairFor(coordinator.target, sent ?? request.arguments, maxDepth, serverError);
   return repair.status === "repaired" ? repair.arguments : null;
 }
@@ -97,8 +96,9 @@ export function conclude(finished: Finished): Conclusion<ToolFields> {
 /** The learned rules whose own work the server rejected. A fault elsewhere is not theirs. */
 function failedRules({ state, fixes, report: { failure } }: ToolAttempt): string[] {
   if (failure?.code !== "invalid_arguments" || !isJsonObject(state.arguments)) return [];
-  const error = { message: failure.message, data: failure.detail };
-  const blamed = issuesFromServerError(error, state.arguments).map(({ path }) => path);
+  const blamed = issuesFromServerError(serverErrorOf(failure), state.arguments).map(({ path }) =>
+    path
+  );
   const isBlamed = (path: string): boolean =>
     blamed.length === 0 || blamed.some((other) => isWithin(path, other) || isWithin(other, path));
   return fixes.filter((fix) => fix.fixed_by === "learned" && isBlamed(fix.path))

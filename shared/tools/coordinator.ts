@@ -6,12 +6,19 @@ import type { Attempt, Correction, Decision, Ending, Subject } from "../loop/loo
 import type { ToolList } from "../mcp/source.ts";
 import type { Model } from "../model/mod.ts";
 import type { Run, RunContext } from "../runs/run.ts";
-import type { FailureRecord } from "../store/rows.ts";
+import type { Executed, FailureRecord } from "../store/rows.ts";
 import type { ServerConfig } from "../store/servers.ts";
 import { decideAfterFailure, highest, isOutcomeUnknown, type Situation } from "./decide.ts";
-import type { Executed, Failure } from "./diagnosis/mod.ts";
+import { type Failure, SURE } from "./diagnosis/mod.ts";
 import type { Execution, Executor } from "./executor.ts";
-import { failsSchema, issuesRecord, toRecord, undecodable, unknownTool } from "./failures.ts";
+import {
+  failsSchema,
+  issuesRecord,
+  serverErrorOf,
+  toRecord,
+  undecodable,
+  unknownTool,
+} from "./failures.ts";
 import type { Planner } from "./forecast.ts";
 import { Adviser, type Problem } from "./model-repair/adviser.ts";
 import { type CallState, needsCurrentList, type Plan, renameFix } from "./plan.ts";
@@ -41,8 +48,6 @@ export interface Surroundings {
   onEvent?(event: ToolEvent): void;
 }
 
-/** Below this the rules are unsure of a class, and a model is asked. */
-const SURE = 0.7;
 const NO_SAFE_FIX: Ending = { kind: "escalate", reason: "no_safe_fix" };
 
 function situationOf({ executed, target, unanswered }: Report, failure: Failure): Situation {
@@ -224,8 +229,7 @@ export class Coordinator implements Subject<CallState, Report> {
       return await this.#repairByModel(problem, []) ?? { kind: "stop" };
     }
 
-    const serverError = { message: failure.message, data: failure.detail };
-    const repair = repairFor(target, args, this.#maxDepth, serverError);
+    const repair = repairFor(target, args, this.#maxDepth, serverErrorOf(failure));
     if (repair.status === "undecodable") return NO_SAFE_FIX;
     if (repair.status === "repaired") {
       this.warnings = repair.warnings;

@@ -1,5 +1,6 @@
-/** The failures that Mulligan finds by itself, with nothing sent, and any failure as a log record. */
+/** The failures that Mulligan finds by itself, with nothing sent, and any failure as others read it. */
 
+import type { Json } from "../json/value.ts";
 import type { SchemaIssue } from "../schema/mod.ts";
 import type { FailureRecord } from "../store/rows.ts";
 import { type Failure, type FailureCode, maskFailure } from "./diagnosis/mod.ts";
@@ -45,6 +46,11 @@ export function circuitOpen(waitMs: number): Failure {
     ...unsent("circuit_open", message, "The server's breaker is open."),
     retryAfterMs: waitMs,
   };
+}
+
+/** A failure as repair reads it. */
+export function serverErrorOf({ message, detail }: Failure): { message: string; data?: Json } {
+  return { message, data: detail };
 }
 
 export function toRecord(failure: Failure, decidedBy: "rules" | "model" = "rules"): FailureRecord {

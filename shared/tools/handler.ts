@@ -1,8 +1,6 @@
 /** `mcp-execute`: one tool call, or the list of what the caller may call. */
 
-import { z } from "zod";
-import { parseFields, readJsonObject } from "../http/body.ts";
-import { identifier } from "../http/fields.ts";
+import { idempotencyKeyReader, parseFields, readJsonObject } from "../http/body.ts";
 import { createHandler, type Handler, type RequestContext } from "../http/handler.ts";
 import { Refusal } from "../http/refusal.ts";
 import { stateFingerprint } from "../loop/fingerprint.ts";
@@ -21,7 +19,7 @@ export function createMcpExecuteHandler(
   const service = new ToolService(runtime, internalTools);
   const { maxIdLength } = runtime.settings;
   const bodySchema = toolRequestSchema(maxIdLength);
-  const headerSchema = z.object({ "Idempotency-Key": identifier(maxIdLength) });
+  const readKey = idempotencyKeyReader(maxIdLength);
 
   async function execute(http: Request, context: RequestContext): Promise<Response> {
     const body = await readJsonObject(http, runtime.settings);
@@ -40,9 +38,9 @@ export function createMcpExecuteHandler(
       `The request's field ${field} is unknown, and was ignored.`
     );
 
-    const key = http.headers.get("idempotency-key");
-    const idempotency = key === null ? undefined : {
-      key: parseFields(headerSchema, { "Idempotency-Key": key })["Idempotency-Key"],
+    const key = readKey(http);
+    const idempotency = key === undefined ? undefined : {
+      key,
       fingerprint: await stateFingerprint([request.server, request.tool, request.arguments]),
     };
     const { answer, replayed } = await service.execute(

@@ -5,7 +5,7 @@ import type { Caller } from "../http/authenticate.ts";
 import { messageOf } from "../http/refusal.ts";
 import { parseJson } from "../json/parse.ts";
 import { isJsonObject, type JsonObject } from "../json/value.ts";
-import type { Evidence, ToolDefinition } from "../mcp/evidence.ts";
+import type { Evidence, Exchange, ToolDefinition } from "../mcp/evidence.ts";
 import type { ToolSource } from "../mcp/source.ts";
 import { timedOut, within } from "../mcp/timeout.ts";
 
@@ -68,8 +68,8 @@ export function internalSource(tools: readonly InternalTool[]): (caller: Caller)
     secrets: [],
     lastTools: () => list,
     listTools: () => Promise.resolve({ ok: true, tools: list, cached: false }),
-    forgetSession() {},
-    async call({ name }, args, { timeoutMs }) {
+    forgetSession(): void {},
+    async call({ name }, args, { timeoutMs }): Promise<Exchange> {
       const tool = tools.find((candidate) => candidate.name === name);
       if (!tool) {
         const message = `Tool ${name} not found`;

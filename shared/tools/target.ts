@@ -32,7 +32,11 @@ export function schemaFingerprint(schema: JsonObject): Promise<string> {
 }
 
 /** For a name that is not listed. A denied tool stays denied under any other spelling. */
-function lookUp(name: string, tools: NonNullable<ToolList>, config: ServerConfig) {
+function lookUp(
+  name: string,
+  tools: NonNullable<ToolList>,
+  config: ServerConfig,
+): { denied: boolean; meant: string | undefined } {
   const policies = new Map(
     [...tools.values()].map((tool) => [tool.name, policyFor(config.policies, tool)]),
   );

@@ -22,7 +22,8 @@ function words(name: string): string[] {
     .filter(Boolean);
 }
 
-const fold = (name: string): string => words(name).join("");
+/** A name without its case and separators. */
+export const fold = (name: string): string => words(name).join("");
 
 /** The words that `longer` has before the whole of `shorter`; null unless that is all it adds. */
 function prefixOf(longer: string, shorter: string): string[] | null {

@@ -6,7 +6,7 @@ import { judgeReport, SESSION_ENDED, SESSION_REFUSED } from "./judge.ts";
 import { SESSION_WORDS } from "./signatures/session.ts";
 import { classOfStatus } from "./status.ts";
 import { parseSmallObject, readWording } from "./text.ts";
-import type { Call, FailureCode, Report, Verdict } from "./types.ts";
+import { type Call, type FailureCode, type Report, SURE, type Verdict } from "./types.ts";
 
 type HttpEvidence = Extract<Evidence, { type: "http" }>;
 
@@ -88,7 +88,7 @@ function judgeStatus(http: HttpEvidence, report: Report, call: Call): Verdict {
     const refused = status === 503 && "retry-after" in headers;
     return { code, executed: refused ? "no" : "maybe", confidence: 0.95, reason };
   }
-  if (said.confidence >= 0.7) {
+  if (said.confidence >= SURE) {
     // Only a JSON-RPC reply speaks for the MCP server; any other 5xx may follow the tool's work.
     const trusted = report.rpcCode !== undefined || status < 500;
     return trusted ? said : { ...said, executed: "maybe" };

@@ -1,6 +1,6 @@
 /** Turns an error into bounded text that holds the server's words and none of the caller's. */
 
-import { nestsDeeperThan, tryParseJson } from "../../json/parse.ts";
+import { tryParseObject } from "../../json/parse.ts";
 import { isExactNumber, isJsonObject, type Json, type JsonObject } from "../../json/value.ts";
 import type { Call, Report } from "./types.ts";
 
@@ -27,11 +27,7 @@ export function clip(text: string, limit: number): string {
 }
 
 export function parseSmallObject(text: string): JsonObject | undefined {
-  if (text.length > PARSE_LIMIT || !/^\s*\{/.test(text) || nestsDeeperThan(text, 32)) {
-    return undefined;
-  }
-  const parsed = tryParseJson(text);
-  return isJsonObject(parsed) ? parsed : undefined;
+  return text.length <= PARSE_LIMIT && /^\s*\{/.test(text) ? tryParseObject(text, 32) : undefined;
 }
 
 /** One `key: value` line for each leaf. Keys of null and false say nothing, and are left out. */

@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from "../../json/value.ts";
+import type { Executed } from "../../store/rows.ts";
 
 export const FAILURE_CODES = [
   "invalid_arguments",
@@ -16,15 +17,15 @@ export const FAILURE_CODES = [
 
 export type FailureCode = (typeof FAILURE_CODES)[number];
 
-/** Whether the tool ran. `no` lets a write be sent again, so it is given only on proof. */
-export type Executed = "no" | "maybe" | "yes";
+/** Below this confidence the rules are unsure of a class, and a model is worth asking. */
+export const SURE = 0.7;
 
 export type Failure = {
   ok: false;
   code: FailureCode;
   executed: Executed;
   retryAfterMs: number | null;
-  /** From 0 to 1. Under 0.7 the rules are unsure, and a model is worth asking. */
+  /** From 0 to 1. */
   confidence: number;
   /** The server's own error text, bounded. For `needs_input`, the question. */
   message: string;

@@ -10,6 +10,7 @@ import type { SchemaIssue } from "../../schema/mod.ts";
 import type { Usage } from "../../store/runs.ts";
 import { declaredKeys } from "../declared.ts";
 import type { Failure } from "../diagnosis/mod.ts";
+import { serverErrorOf } from "../failures.ts";
 import { staysInvalid } from "../plan.ts";
 import { repairFor, type Target } from "../target.ts";
 import { analyse } from "./analysis.ts";
@@ -31,7 +32,7 @@ const SHARE_OF_TIME_LEFT = 0.5;
 function namedPaths({ target, arguments: args, failure, issues }: Problem): string[] {
   const fromServer = failure.code === "needs_input"
     ? []
-    : issuesFromServerError({ message: failure.message, data: failure.detail }, args);
+    : issuesFromServerError(serverErrorOf(failure), args);
   // These two speak of the check itself, under the root's path, which would name everything.
   const paths = [...issues, ...fromServer]
     .filter(({ keyword }) => keyword !== "limit" && keyword !== "more")
