@@ -1,5 +1,6 @@
 /** Rules that may change what a call means, and so serve only tools that change nothing. */
 
+import { isJsonObject } from "../../json/value.ts";
 import { preview, typeOf } from "../../schema/node.ts";
 import { below } from "../journal.ts";
 import { contrast, inverts, wordsOf } from "../names.ts";
@@ -57,6 +58,9 @@ export const keyByElimination: ObjectRule = {
     const [[key], [target]] = [unknown, missing];
     if (draft.contested?.has(key) || areKnownToDiffer(key, target)) return;
     const value = draft.object[key];
+    // `{"manager": {"name": ...}}` holds the manager's name, not the one that is missing.
+    const isTarget = (name: string) => wordsOf(name).join() === wordsOf(target).join();
+    if (isJsonObject(value) && Object.keys(value).some(isTarget)) return;
     const site = { slot: draft.slot.property(target, session.budget), at: below(draft.at, target) };
     const mended = session.foresee(site, value);
     // A number or a flag that would have to become text was hardly meant for this key.

@@ -36,6 +36,16 @@ const NEUTRAL =
 const NAMES_THE_CALL =
   /^(?:get|list|search|find|read|write|create|update|delete|send|run|fetch|add|set) | (?:argument|parameter|input|request)$/;
 
+/** A tool's name that cannot also be a thing's, as `pull_request`, `list_owner` or `send_to` can. */
+const ONLY_A_CALL = [
+  /^(?:get|find|write|create|update|delete|send|fetch|add) (?!(?:to|from|by|for|as|with)\b)/,
+  /^(?:list|search|read|run|set) (?:argument|parameter|input|request|file|query|command)$/,
+];
+const BARE_VERB = /^(?:get|find|write|create|update|delete|send|fetch|add)$/;
+
+/** Objects that choose what a call acts on. A key beside one may as well be a value to write. */
+const SELECTOR = /^(?:filter|where|query|match|selector|selection|criteria|condition|scope)$/;
+
 const MOST_LAYERS = 4;
 
 function isWrapperName(key: string): boolean {
@@ -86,11 +96,12 @@ function contentsOf(
   }
   if (known.length < keys.length || known.length === 0) return undefined;
   if (isWrapperName(key)) return inner;
-  // Any other name may say whose keys these are, so they must be the whole call and more than an id.
+  // Any other name may say whose keys these are, unless it is the call's own and holds all of it.
   const isWholeCall = Object.keys(draft.object).length === 1 && missing.length > 0 &&
     missing.every((name) => Object.hasOwn(inner, name));
-  const isImpersonal = NAMES_THE_CALL.test(wordsOf(key).join(" ")) ||
-    (missing.length > 1 && !keys.includes("id"));
+  const name = wordsOf(key).join(" ");
+  const isImpersonal = ONLY_A_CALL.some((form) => form.test(name)) ||
+    (BARE_VERB.test(name) && missing.length > 1 && !keys.includes("id"));
   return isWholeCall && isImpersonal && !inverts(key) ? inner : undefined;
 }
 
@@ -156,6 +167,17 @@ function onlyItemSlot(draft: Draft, key: string, { budget }: Session): Slot | un
 
 type Move = { key: string; into: string };
 
+/** Whether nesting would give the keys a role, such as a filter's, that the caller never named. */
+function lendsRole(name: string, inner: Slot, { slot, object }: Draft): boolean {
+  if (wordsOf(name).some((word) => SELECTOR.test(word))) return true;
+  if (isWrapperName(name) || slot.declared.size === 1) return false;
+  // One object among other keys is meant only if the call holds a key that it cannot do without.
+  const isRequired = (key: string) => inner.required.has(key);
+  return !Object.keys(object).some((key) =>
+    !slot.declared.has(key) && (isRequired(key) || inner.keys.respellings(key).some(isRequired))
+  );
+}
+
 /** Carries out the moves that overwrite nothing. */
 function nest(rule: ObjectRule, moves: readonly Move[], draft: Draft, session: Session): void {
   const filled = new Map<string, JsonObject>();
@@ -188,7 +210,8 @@ export const addWrapper: ObjectRule = {
       const inner = objectSlot(draft, name, session) ?? onlyItemSlot(draft, name, session);
       return inner ? [{ name, inner }] : [];
     });
-    session.budget.spend(10 * homes.length * keys.length);
+    session.budget.spend(10 * homes.length * Object.keys(object).length);
+    const doubtful = new Set(homes.filter(({ name, inner }) => lendsRole(name, inner, draft)));
     const moves = keys.flatMap((key): Move[] => {
       const takers = homes.filter(({ name, inner }) =>
         declares(inner, key) ||
@@ -202,7 +225,10 @@ export const addWrapper: ObjectRule = {
       // A bare `id` or `name` need not be that of the `owner` or `parent`.
       const isVague = !isWrapperName(name) && slot.declared.size > 1 &&
         /^(?:id|name|type)$/.test(key);
-      return (isWanted || isRefused) && !isVague && !inverts(name) ? [{ key, into: name }] : [];
+      if (!(isWanted || isRefused) || isVague || inverts(name)) return [];
+      if (!doubtful.has(takers[0])) return [{ key, into: name }];
+      (draft.contested ??= new Set()).add(key);
+      return [];
     });
     nest(this, moves, draft, session);
   },
