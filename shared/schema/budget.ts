@@ -9,7 +9,7 @@ const STEPS_PER_CHARACTER = 40;
 /** About half a second. A hosted worker has two for the whole request. */
 const MOST_STEPS = 20_000_000;
 
-export class BudgetExceeded extends Error {}
+class BudgetExceeded extends Error {}
 
 /** Listing the keys of a huge object is slow, and several budgets measure the same one. */
 const allowances = new WeakMap<Json & object, number>();
@@ -32,6 +32,7 @@ function allowanceFor(value: Json): number {
 }
 
 export class Budget {
+  #granted = BASE_STEPS;
   #left = BASE_STEPS;
   #unmeasured: Json | undefined;
 
@@ -40,11 +41,17 @@ export class Budget {
     this.#unmeasured = value;
   }
 
+  get spent(): number {
+    return this.#granted - this.#left;
+  }
+
   spend(steps: number): void {
     if ((this.#left -= steps) >= 0) return;
     // Measuring the value costs a walk, which the usual small check never needs.
     if (this.#unmeasured !== undefined) {
-      this.#left += Math.min(allowanceFor(this.#unmeasured) * this.checks, MOST_STEPS);
+      const more = Math.min(allowanceFor(this.#unmeasured) * this.checks, MOST_STEPS);
+      this.#granted += more;
+      this.#left += more;
       this.#unmeasured = undefined;
     }
     if (this.#left < 0) throw new BudgetExceeded();

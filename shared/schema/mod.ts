@@ -15,16 +15,18 @@ export type { SchemaIssue };
 export type CompiledSchema = SchemaGraph & {
   /** At most 100 issues, then one that counts the rest. Never throws. */
   check(value: Json): SchemaIssue[];
+  /** The same, with what it cost. Each check is bounded, but thousands of them add up. */
+  meteredCheck(value: Json): { issues: SchemaIssue[]; steps: number };
 };
 
 export type Compilation = { ok: true; schema: CompiledSchema } | { ok: false; error: string };
 
 const compilations = new WeakMap<JsonObject, Compilation>();
 
-function check(root: SchemaNode, value: Json): SchemaIssue[] {
+function check(root: SchemaNode, value: Json, budget: Budget): SchemaIssue[] {
   try {
     const issues = new IssueList();
-    new Evaluator(new Budget(value)).passes(root, value, issues);
+    new Evaluator(budget).passes(root, value, issues);
     return issues.toArray();
   } catch (error) {
     if (isExhaustion(error)) return [limitIssue()];
@@ -39,7 +41,14 @@ function refusal(reason: string): Compilation {
 function compile(schema: Json): Compilation {
   try {
     const graph = compileGraph(schema);
-    return { ok: true, schema: { ...graph, check: (value) => check(graph.root, value) } };
+    const meteredCheck: CompiledSchema["meteredCheck"] = (value) => {
+      const budget = new Budget(value);
+      return { issues: check(graph.root, value, budget), steps: budget.spent };
+    };
+    return {
+      ok: true,
+      schema: { ...graph, meteredCheck, check: (value) => meteredCheck(value).issues },
+    };
   } catch (error) {
     if (error instanceof SchemaError) return refusal(error.message);
     return refusal(isExhaustion(error) ? "it nests too deeply" : "it is malformed");

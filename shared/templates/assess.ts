@@ -3,7 +3,6 @@
 import type { Json, JsonObject } from "../json/value.ts";
 import type { CompiledSchema, SchemaIssue } from "../schema/mod.ts";
 import { type Finding, findingsOf, type Issue, IssueBook, type RowError } from "./issues.ts";
-import { meteredCheck } from "./metered-check.ts";
 import type { Leaf } from "./render/assemble.ts";
 import type { Renderer } from "./render/renderer.ts";
 import { settle } from "./settle.ts";
@@ -65,7 +64,7 @@ export class Assessor {
   }
 
   check(value: Json): SchemaIssue[] {
-    const { issues, steps } = meteredCheck(this.schema, value);
+    const { issues, steps } = this.schema.meteredCheck(value);
     this.spend(steps * CHECK_STEP + issues.length * STEPS_PER_FINDING);
     return issues;
   }
