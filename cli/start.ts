@@ -5,6 +5,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import type { StartOptions } from "./arguments.ts";
 import { banner, type Ready, readyLine } from "./banner.ts";
 import { messageOf } from "./errors.ts";
+import { loadProjectTools } from "./project.ts";
 import { readServersFile } from "./servers/file.ts";
 import { EXAMPLE_SERVER, type HostedServers, hostServers } from "./servers/host.ts";
 import { register, toRegistration } from "./servers/register.ts";
@@ -58,7 +59,10 @@ async function bringUp(options: StartOptions, resources: AsyncDisposableStack): 
     warn(`Setting up ${dataFolder}. The first start takes longer.`);
   }
   const env = { ...Deno.env.toObject(), ...registration.secrets };
-  const stack = resources.use(await openStack({ port, dataFolder, databaseUrl, env, log: warn }));
+  const internalTools = await loadProjectTools(userFolder, warn);
+  const stack = resources.use(
+    await openStack({ port, dataFolder, databaseUrl, env, internalTools, log: warn }),
+  );
   const { url, keys, database, settings } = stack;
   await ensureOperator(stack);
   const registered = await register(database, registration);

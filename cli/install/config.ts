@@ -6,8 +6,6 @@ import { z } from "zod";
 import { CliError, messageOf } from "../errors.ts";
 import { parseJsonc } from "../jsonc.ts";
 
-export const CONFIG_FILES = ["config.toml", "config.jsonc", "config.json"];
-
 const configSchema = z.object({
   functions: z.record(
     z.string(),

@@ -7,19 +7,12 @@ import manifest from "../../package.json" with { type: "json" };
 import { CliError, messageOf } from "../errors.ts";
 import { listFiles, PACKAGE_ROOT, readTextIfPresent, writeAtomically } from "../files.ts";
 import { parseJsonc } from "../jsonc.ts";
-import { CONFIG_FILES, configureFunctions, relocatedFunctions } from "./config.ts";
+import { CONFIG_FILES, RECORD, supabaseFolderOf } from "../project.ts";
+import { configureFunctions, relocatedFunctions } from "./config.ts";
 import { type Files, readPayload } from "./payload.ts";
 import { type Installed, type Plan, planInstall } from "./plan.ts";
 
-const RECORD = "mulligan.json";
 const recordSchema = z.object({ version: z.string(), files: z.record(z.string(), z.string()) });
-
-/** The folder may be the project, or its `supabase` folder. */
-function supabaseFolderOf(folder: string): string {
-  const isSupabase = basename(folder) === "supabase" &&
-    CONFIG_FILES.some((file) => existsSync(join(folder, file)));
-  return isSupabase ? folder : join(folder, "supabase");
-}
 
 async function readInstalled(supabase: string): Promise<Installed> {
   const path = join(supabase, RECORD);

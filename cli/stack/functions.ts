@@ -1,33 +1,37 @@
 /** The five Edge Functions, wired as their `index.ts` files wire them, each loaded on first use. */
 
 import type { Runtime } from "../../shared/runtime/runtime.ts";
+import type { InternalTool } from "../../shared/tools/mod.ts";
 
 export type Handler = (request: Request) => Promise<Response>;
+
+type Loader = (runtime: Runtime, tools?: InternalTool[]) => Promise<Handler>;
 
 const loadInternalTools = async () =>
   (await import("../../supabase/functions/_shared/internal-tools.ts")).internalTools;
 
-const FUNCTIONS: Record<string, (runtime: Runtime) => Promise<Handler>> = {
-  "mcp-execute": async (runtime) =>
+const FUNCTIONS: Record<string, Loader> = {
+  "mcp-execute": async (runtime, tools) =>
     (await import("../../shared/tools/handler.ts"))
-      .createMcpExecuteHandler(runtime, await loadInternalTools()),
-  "chat": async (runtime) =>
+      .createMcpExecuteHandler(runtime, tools ?? await loadInternalTools()),
+  "chat": async (runtime, tools) =>
     (await import("../../shared/chat/handler.ts"))
-      .createChatHandler(runtime, await loadInternalTools()),
+      .createChatHandler(runtime, tools ?? await loadInternalTools()),
   "verify-classification": async (runtime) =>
     (await import("../../shared/classification/handler.ts")).createClassificationHandler(runtime),
   "correct-template": async (runtime) =>
     (await import("../../shared/templates/handler.ts")).createTemplateHandler(runtime),
-  "escalations": async (runtime) =>
+  "escalations": async (runtime, tools) =>
     (await import("../../shared/escalations/handler.ts"))
-      .createEscalationsHandler(runtime, await loadInternalTools()),
+      .createEscalationsHandler(runtime, tools ?? await loadInternalTools()),
 };
 
-export function createFunctions(runtime: Runtime): Map<string, Handler> {
+/** Without `tools`, the internal tools are the package's own list. */
+export function createFunctions(runtime: Runtime, tools?: InternalTool[]): Map<string, Handler> {
   return new Map(
     Object.entries(FUNCTIONS).map(([name, load]) => {
       let handler: Promise<Handler> | undefined;
-      return [name, async (request) => (await (handler ??= load(runtime)))(request)];
+      return [name, async (request) => (await (handler ??= load(runtime, tools)))(request)];
     }),
   );
 }

@@ -6,6 +6,7 @@ import {
   type RuntimeOverrides,
 } from "../../shared/runtime/runtime.ts";
 import type { Environment, Settings } from "../../shared/runtime/settings.ts";
+import type { InternalTool } from "../../shared/tools/mod.ts";
 import { CliError, messageOf } from "../errors.ts";
 import { createConsole } from "./console.ts";
 import { lockDataFolder, openEmbeddedIn } from "./data-folder.ts";
@@ -23,6 +24,8 @@ export interface StackOptions {
   dataFolder: string;
   /** A Postgres server to use instead of the embedded database. */
   databaseUrl?: string;
+  /** In place of the package's own. */
+  internalTools?: InternalTool[];
   /** The functions' settings and secrets. */
   env: Environment;
   log(line: string): void;
@@ -60,7 +63,7 @@ export async function openStack(options: StackOptions): Promise<Stack> {
   const api = createSupabaseApi(database, keys, url);
   services.resolve({
     api,
-    functions: createFunctions(runtime),
+    functions: createFunctions(runtime, options.internalTools),
     consoleFiles: createConsole(dataFolder, { url, publishable_key: keys.publishableKey }),
     log,
   });

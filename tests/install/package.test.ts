@@ -41,7 +41,7 @@ const SOURCES = {
 };
 
 for (const [name, prepare] of Object.entries(SOURCES)) {
-  Deno.test(`installed from ${name}, the command runs the main job and the console`, async () => {
+  Deno.test(`installed from ${name}, the command runs the main job, the console and the project's tools`, async () => {
     const origin = await Deno.makeTempDir();
     await using folder = tempFolder();
     const cwd = folder.path;
@@ -54,7 +54,13 @@ for (const [name, prepare] of Object.entries(SOURCES)) {
     assert.match(await run(cwd, mulligan, "--help"), /--database-url/);
     assert.match(await run(cwd, mulligan, "install"), /supabase functions deploy/);
 
+    const manual = await Deno.readTextFile(join(PACKAGE_ROOT, "docs", "tool-calls.md"));
+    const tools = join(cwd, "supabase", "functions", "_shared", "internal-tools.ts");
+    await Deno.writeTextFile(tools, /### Your own tools[^]*?```ts\n([^`]+)```/.exec(manual)[1]);
+
     await using started = await launchStart([mulligan, "start"], { cwd });
+    const added = await started.execute("internal", "add", { a: "1", b: 2 });
+    assert.deepEqual(added.data?.structuredContent, { sum: 3 }, added.error);
     assert.deepEqual((await started.findInvoices()).arguments, { searchValue: "invoices" });
     await assertConsoleIsServed(started.ready.url);
     // This returns only once every process that holds the output has ended, Deno included.
