@@ -50,7 +50,11 @@ function operation(operationId: string, summary: string, answer: SchemaName, req
     ...request && { requestBody: { required: true, content: json(reference(request)) } },
     responses: {
       200: { description: "The answer, which may be a failure.", content: json(reference(answer)) },
-      default: { description: "A refusal; nothing changed.", content: json(reference("Refusal")) },
+      "4XX": { description: "A refusal; nothing changed.", content: json(reference("Refusal")) },
+      "5XX": {
+        description: "The service or the model failed.",
+        content: json(reference("Refusal")),
+      },
     },
   };
 }
