@@ -88,9 +88,14 @@ export class Run {
       ...scope,
       id: this.id,
       breakerOpenMs: context.runtime.settings.breakerOpenMs,
-      secrets: () => this.#secrets ??= secretsIn(this.#inputs).slice(0, MOST_SECRETS),
+      secrets: () => this.secrets,
     };
     this.#span = startRunSpan(this.id, this.#stored, context.traceparent);
+  }
+
+  /** Values from the input that the log must not echo. */
+  get secrets(): string[] {
+    return this.#secrets ??= secretsIn(this.#inputs).slice(0, MOST_SECRETS);
   }
 
   /** Logs the run under the tool that was really called. */

@@ -57,7 +57,7 @@ function journalOf(call: OpenedCall, coordinator: Coordinator): Journal<CallStat
     },
     fixes: call.replaced === undefined ? [] : [MANUAL_FIX],
     input: (state) => state.arguments,
-    failure: ({ failure, decidedBy }) => failure && toRecord(failure, decidedBy),
+    failure: ({ failure, decidedBy }) => failure && toRecord(failure, decidedBy, call.run.secrets),
     executed: (report) => report.executed,
     progress: (latest) => ({
       repeatable: coordinator.target.policy.repeatable,

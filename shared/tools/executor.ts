@@ -32,7 +32,9 @@ function hide<Value extends Json | undefined>(value: Value, secrets: readonly st
   if (typeof value === "string") return maskValues(value, secrets) as Value;
   if (Array.isArray(value)) return value.map((item) => hide(item, secrets)) as Value;
   if (!isJsonObject(value)) return value;
-  const members = Object.entries(value).map(([key, member]) => [key, hide(member, secrets)]);
+  const members = Object.entries(value).map((
+    [key, member],
+  ) => [hide(key, secrets), hide(member, secrets)]);
   return Object.fromEntries(members) as Value;
 }
 

@@ -1,5 +1,6 @@
 /** The failures that Mulligan finds by itself, with nothing sent, and any failure as others read it. */
 
+import { maskValues } from "../json/mask.ts";
 import type { Json } from "../json/value.ts";
 import type { SchemaIssue } from "../schema/mod.ts";
 import type { FailureRecord } from "../store/rows.ts";
@@ -53,9 +54,15 @@ export function serverErrorOf({ message, detail }: Failure): { message: string; 
   return { message, data: detail };
 }
 
-export function toRecord(failure: Failure, decidedBy: "rules" | "model" = "rules"): FailureRecord {
+export function toRecord(
+  failure: Failure,
+  decidedBy: "rules" | "model" = "rules",
+  secrets: readonly string[] = [],
+): FailureRecord {
   const { code, message: error, mcpErrorCode, httpStatus } = failure;
-  return { code, error, pattern: maskFailure(error), decidedBy, mcpErrorCode, httpStatus };
+  // Secrets go first: once its numbers were masked, the rest of one could not be found.
+  const pattern = maskFailure(maskValues(error, secrets));
+  return { code, error, pattern, decidedBy, mcpErrorCode, httpStatus };
 }
 
 /** Schema faults are one kind of failure when their paths and keywords are the same. */

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { toolError } from "../support/mcp-server.ts";
 import { useStack } from "../support/tool-calls.ts";
 
-const t = useStack();
+const t = useStack({ MCP_KEY: "key-of-the-server" });
 
 /** All that the run's owner and the operators can read of a call that its tool refuses. */
 async function loggedOf(args, complain) {
@@ -53,6 +53,21 @@ Deno.test("a secret is masked where an error quotes it as JSON", async () => {
     ({ password }) => `The vault refused ${JSON.stringify(password)}.`,
   );
   assert.doesNotMatch(logged, /swordfish/);
+});
+
+Deno.test("no part of a secret survives in a failure's pattern", async () => {
+  const logged = await loggedOf(
+    { password: "7 swordfish!42" },
+    ({ password }) => `The vault refused ${password}.`,
+  );
+  assert.doesNotMatch(logged, /swordfish/);
+});
+
+Deno.test("a server's credential is masked where its result uses it as a key", async () => {
+  const run = () => ({ content: [], structuredContent: { "key-of-the-server": { calls: 3 } } });
+  await using server = await t.serve({ usage: { run } }, { headers: { "x-key": "${MCP_KEY}" } });
+  const { body } = await server.heal("usage");
+  assert.deepEqual(body.data.structuredContent, { "[masked]": { calls: 3 } });
 });
 
 Deno.test("a call is logged although Postgres cannot hold the name that its server gives the tool", async () => {
