@@ -2,7 +2,7 @@
 // Runs main.ts on the pinned Deno, which npm fetches if need be, so that Node is all one needs.
 
 import { spawn, spawnSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { constants } from "node:os";
 import process from "node:process";
 import { fileURLToPath } from "node:url";
@@ -24,18 +24,30 @@ function findDeno() {
   process.exit(1);
 }
 
+const binary = findDeno();
+const config = ["--config", inPackage("deno.json")];
+const env = { ...process.env, MULLIGAN_LAUNCHER: "1", DENO_NO_UPDATE_CHECK: "1" };
+
+// `start` loads the project's own tools. Deno loses track of its packages if it meets a new `npm:`
+// import while it runs, so those are resolved first. If that fails, `start` is told why.
+const project = ["supabase", "."].find((folder) => existsSync(`${folder}/mulligan.json`));
+if (project && process.argv.includes("start")) {
+  const tools = `${project}/functions/_shared/internal-tools.ts`;
+  const cached = spawnSync(binary, ["cache", "--quiet", ...config, tools], {
+    env,
+    encoding: "utf8",
+  });
+  if (cached.status !== 0) env.MULLIGAN_TOOLS_FAULT = cached.stderr.trim();
+}
+
 const flags = ["--allow-all", "--unstable-no-legacy-abort"];
 // A terminal gets a progress bar for the first downloads; a log would get a line for each.
 if (!process.stderr.isTTY) flags.push("--quiet");
 const deno = spawn(
-  findDeno(),
-  ["run", ...flags, "--config", inPackage("deno.json"), inPackage("cli/main.ts")]
-    .concat(process.argv.slice(2)),
-  {
-    // Deno stops when this pipe closes, however this process ends.
-    stdio: ["pipe", "inherit", "inherit"],
-    env: { ...process.env, MULLIGAN_LAUNCHER: "1", DENO_NO_UPDATE_CHECK: "1" },
-  },
+  binary,
+  ["run", ...flags, ...config, inPackage("cli/main.ts"), ...process.argv.slice(2)],
+  // Deno stops when this pipe closes, however this process ends.
+  { stdio: ["pipe", "inherit", "inherit"], env },
 );
 deno.on("exit", (code, signal) => process.exit(code ?? 128 + constants.signals[signal]));
 for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => deno.kill(signal));

@@ -26,6 +26,8 @@ export async function loadProjectTools(
   if (!existsSync(join(supabase, RECORD))) return undefined;
   const path = join(supabase, "functions", "_shared", "internal-tools.ts");
   try {
+    const fault = Deno.env.get("MULLIGAN_TOOLS_FAULT");
+    if (fault) throw new Error(fault);
     const { internalTools } = await import(pathToFileURL(path).href);
     if (Array.isArray(internalTools)) return internalTools;
     throw new Error("It exports no list named internalTools.");

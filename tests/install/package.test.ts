@@ -56,7 +56,8 @@ for (const [name, prepare] of Object.entries(SOURCES)) {
 
     const manual = await Deno.readTextFile(join(PACKAGE_ROOT, "docs", "tool-calls.md"));
     const tools = join(cwd, "supabase", "functions", "_shared", "internal-tools.ts");
-    await Deno.writeTextFile(tools, /### Your own tools[^]*?```ts\n([^`]+)```/.exec(manual)[1]);
+    const [, example] = /### Your own tools[^]*?```ts\n([^`]+)```/.exec(manual);
+    await Deno.writeTextFile(tools, `import "npm:escape-string-regexp@5.0.0";\n${example}`);
 
     await using started = await launchStart([mulligan, "start"], { cwd });
     const added = await started.execute("internal", "add", { a: "1", b: 2 });
@@ -65,6 +66,11 @@ for (const [name, prepare] of Object.entries(SOURCES)) {
     await assertConsoleIsServed(started.ready.url);
     // This returns only once every process that holds the output has ended, Deno included.
     await started.stop("SIGKILL");
+
+    await Deno.writeTextFile(tools, `import "npm:ms@2.1.3";\nimport "unlisted";\n${example}`);
+    await using without = await launchStart([mulligan, "start"], { cwd });
+    assert.equal((await without.findInvoices()).success, true);
+    assert.match((await without.stop("SIGKILL")).stderr, /are left out: .*"unlisted"/);
   });
 }
 
