@@ -7,8 +7,8 @@ import process from "node:process";
 import { createClassificationHandler } from "../shared/classification/handler.ts";
 import { MOST_SOUGHT_CHARACTERS, PART_LIMITS } from "../shared/classification/size.ts";
 import { createRuntime } from "../shared/runtime/runtime.ts";
+import { CPU_LIMIT_MS, median } from "./timing.ts";
 
-const CPU_LIMIT_MS = 2_000;
 const REPEATS = 3;
 const KEY = "sb_secret_bench";
 
@@ -155,7 +155,7 @@ async function cpuOf(body: string): Promise<number> {
     if (!response.ok) throw new Error(`The request was refused: ${await response.text()}`);
     samples.push((user + system) / 1_000);
   }
-  return samples.sort((a, b) => a - b)[REPEATS >> 1];
+  return median(samples);
 }
 
 export async function benchClassification(): Promise<void> {

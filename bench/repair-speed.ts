@@ -4,7 +4,7 @@ import { validateToolArguments } from "@earendil-works/pi-ai";
 import type { JsonObject } from "../shared/json/value.ts";
 import { repairArguments } from "../shared/repair/mod.ts";
 import { casesDirArgument, type ModelCall, readCases } from "./repair-cases.ts";
-import { percentile } from "./timing.ts";
+import { median, percentile } from "./timing.ts";
 
 type Runner = () => unknown;
 
@@ -47,7 +47,7 @@ function race(contenders: Runner[][]): { mean: number; median: number; p99: numb
   }
   return times.map((all) => ({
     mean: all.reduce((sum, time) => sum + time) / all.length,
-    median: percentile(all, 0.5),
+    median: median(all),
     p99: percentile(all, 0.99),
   }));
 }
@@ -70,7 +70,7 @@ function growth(): string {
 
 function medianTimes(runners: Runner[]): number[] {
   const rounds = Array.from({ length: GROWTH_ROUNDS }, () => runners.map(microseconds));
-  return runners.map((_, index) => percentile(rounds.map((round) => round[index]), 0.5));
+  return runners.map((_, index) => median(rounds.map((round) => round[index])));
 }
 
 export async function benchRepairSpeed(casesDir: string): Promise<void> {

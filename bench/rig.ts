@@ -1,11 +1,11 @@
-/** What the service benchmarks share: a stack on real Postgres, an MCP server, and timing. */
+/** What the service benchmarks share: a stack on real Postgres, and an MCP server. */
 
 import { z } from "zod";
 import { READ, startMcpServer } from "../tests/support/mcp-server.ts";
 import { startStack, type TestUser } from "../tests/support/stack.ts";
 import { startWorker } from "../tests/support/worker.ts";
 
-export const SERVER = "bench";
+const SERVER = "bench";
 export const TOOL = "search";
 export const CORRECT = { query: "invoices", limit: 5 };
 export const REPAIRABLE = { Query: "invoices", limit: "5" };

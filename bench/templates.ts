@@ -10,8 +10,8 @@ import orders from "../examples/templates/orders.json" with { type: "json" };
 import { createRuntime } from "../shared/runtime/runtime.ts";
 import { createTemplateHandler } from "../shared/templates/handler.ts";
 import { HOSTILE_TEMPLATES } from "../tests/support/hostile-templates.ts";
+import { CPU_LIMIT_MS } from "./timing.ts";
 
-const CPU_LIMIT_MS = 2_000;
 const MOST_ROWS = 2_000;
 const KEY = "sb_secret_bench";
 

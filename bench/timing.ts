@@ -1,3 +1,8 @@
+/** Timing, and the figures that benchmarks print. */
+
+/** What a hosted Edge Function may spend on one request. */
+export const CPU_LIMIT_MS = 2_000;
+
 export function percentile(values: readonly number[], share: number): number {
   return values.toSorted((a, b) => a - b)[Math.floor(values.length * share)];
 }

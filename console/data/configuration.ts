@@ -53,7 +53,11 @@ export async function listOpenBreakers(session: Session): Promise<Breaker[]> {
   );
 }
 
-export function saveServer({ client }: Session, draft: Draft<"mcp_servers">, name?: string) {
+export function saveServer(
+  { client }: Session,
+  draft: Draft<"mcp_servers">,
+  name?: string,
+): Promise<void> {
   const servers = client.from("mcp_servers");
   return write((name ? servers.update(draft).eq("name", name) : servers.insert(draft)).select());
 }
@@ -66,7 +70,11 @@ export function listPolicies({ client }: Session): Promise<Policy[]> {
   return read(client.from("retry_policies").select().order("server").order("tool_pattern"));
 }
 
-export function savePolicy({ client }: Session, draft: Draft<"retry_policies">, id?: string) {
+export function savePolicy(
+  { client }: Session,
+  draft: Draft<"retry_policies">,
+  id?: string,
+): Promise<void> {
   const policies = client.from("retry_policies");
   return write((id ? policies.update(draft).eq("id", id) : policies.insert(draft)).select());
 }

@@ -1,6 +1,6 @@
 import { type Period, startOf } from "../periods.ts";
-import { listOpenBreakers } from "./configuration.ts";
-import { listEscalationGroups } from "./escalations.ts";
+import { type Breaker, listOpenBreakers } from "./configuration.ts";
+import { type EscalationGroup, listEscalationGroups } from "./escalations.ts";
 import { read, type Schema, type Session } from "./session.ts";
 
 type Returned<Name extends keyof Schema["Functions"]> = Schema["Functions"][Name]["Returns"];
@@ -10,9 +10,18 @@ export type ToolStats = Returned<"retry_tool_stats_since">[number];
 export type FixStats = Returned<"retry_fix_stats_since">[number];
 export type ArmStats = Returned<"retry_arm_stats_since">[number];
 
+export interface OverviewData {
+  loadedAt: number;
+  steps: OutcomeStep[];
+  failures: Failure[];
+  tools: ToolStats[];
+  groups: EscalationGroup[];
+  breakers: Breaker[];
+}
+
 const MOST_ROWS = 50;
 
-export async function loadOverview(session: Session, period: Period) {
+export async function loadOverview(session: Session, period: Period): Promise<OverviewData> {
   const { client } = session;
   const loadedAt = Date.now();
   const since = new Date(startOf(period, loadedAt)).toISOString();
@@ -26,9 +35,10 @@ export async function loadOverview(session: Session, period: Period) {
   return { loadedAt, steps, failures, tools, groups, breakers };
 }
 
-export type OverviewData = Awaited<ReturnType<typeof loadOverview>>;
-
-export async function loadRepairStats({ client }: Session, period: Period) {
+export async function loadRepairStats(
+  { client }: Session,
+  period: Period,
+): Promise<{ fixes: FixStats[]; arms: ArmStats[] }> {
   const since = new Date(startOf(period, Date.now())).toISOString();
   const [fixes, arms] = await Promise.all([
     read(client.rpc("retry_fix_stats_since", { since }).limit(MOST_ROWS)),

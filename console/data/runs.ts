@@ -125,7 +125,11 @@ async function loadRunOfEscalation(session: Session, id: string): Promise<Run | 
 }
 
 /** An answer carries both ids, and a person who pastes one need not know which it is. */
-export async function findRun(session: Session, id: string, likely: "run" | "escalation") {
+export async function findRun(
+  session: Session,
+  id: string,
+  likely: "run" | "escalation",
+): Promise<Run | null> {
   const [first, second] = likely === "run"
     ? [loadRun, loadRunOfEscalation]
     : [loadRunOfEscalation, loadRun];

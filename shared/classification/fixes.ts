@@ -1,16 +1,17 @@
 /** The fix registry. An issue is `auto_fixable` when its kind has an entry here. */
 
 import { valueAt } from "../json/pointer.ts";
-import { cloneJson, isExactNumber, type Json, type JsonObject } from "../json/value.ts";
+import { cloneJson, type Json, type JsonObject } from "../json/value.ts";
 import type { Correction } from "../loop/loop.ts";
 import type { Issue } from "./report.ts";
+import { asDouble } from "./request.ts";
 import { proportions, sum, tidy } from "./shares.ts";
 
 /** Edits `draft`, a copy whose shape has been checked, at the issue's path, and says what it did. */
 export type Fixer = (draft: JsonObject, path: string) => string;
 export type FixRegistry = Readonly<Record<string, Fixer>>;
 
-const numberOf = (value: Json): number => Number(isExactNumber(value) ? value.rawJSON : value);
+const numberOf = (value: Json): number => Number(asDouble(value));
 
 function divideBySum(key: string): Fixer {
   return (draft, path) => {

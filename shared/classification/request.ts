@@ -5,11 +5,11 @@ import { isExactNumber } from "../json/value.ts";
 import { SEVERITIES } from "./report.ts";
 import { quote, wordForm } from "./text.ts";
 
-export const PRESENCE_LEVELS = ["PRIMARY", "EMBEDDED_RAW", "MENTION_ONLY", "NO_EVIDENCE"] as const;
+const PRESENCE_LEVELS = ["PRIMARY", "EMBEDDED_RAW", "MENTION_ONLY", "NO_EVIDENCE"] as const;
 export type PresenceLevel = typeof PRESENCE_LEVELS[number];
 
 /** Like `z.array`, but stops at the first bad item: one fault is told, not thousands. */
-function listOf<Item extends z.ZodType>(item: Item) {
+function listOf<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[], unknown[]> {
   const { $schema: _, ...items } = z.toJSONSchema(item, { io: "input" });
   return z.array(z.unknown()).transform((values, context) => {
     const list: z.output<Item>[] = [];
@@ -28,7 +28,10 @@ function listOf<Item extends z.ZodType>(item: Item) {
 }
 
 /** A share written with 17 digits arrives as an exact number. The nearest double serves a check. */
-const asDouble = (value: unknown) => isExactNumber(value) ? Number(value.rawJSON) : value;
+export function asDouble(value: unknown): unknown {
+  return isExactNumber(value) ? Number(value.rawJSON) : value;
+}
+
 const number = z.preprocess(asDouble, z.number());
 const whole = z.preprocess(
   asDouble,

@@ -53,6 +53,7 @@ export class Mender implements Session {
     return complete || (formats === "ignored" && failsFormatAlone()) ? value : undefined;
   }
 
+  /** The value, repaired as far as rules reach. Fixes go into the journal. */
   mend(site: Site, value: Json, conversions = 0): Json {
     this.budget.spend(VISIT_STEPS);
     const { slot } = site;

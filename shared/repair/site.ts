@@ -22,13 +22,10 @@ export type Site = {
 /** The services of a repair in progress. */
 export interface Session {
   readonly budget: Budget;
-  readonly readOnly: boolean;
   readonly maxDepth: number;
   readonly journal: Entry[];
   /** Whether the value passes as it is, formats included. */
   fits(slot: Slot, value: Json): boolean;
-  /** The value, repaired as far as rules reach. Fixes go into the journal. */
-  mend(site: Site, value: Json): Json;
   /** The value as it would be once fully repaired, if it can be. Nothing is recorded. */
   foresee(site: Site, value: Json, formats?: "checked" | "ignored"): Json | undefined;
 }

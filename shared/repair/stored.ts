@@ -14,7 +14,7 @@ import type { Fix } from "../loop/fix.ts";
 import { Budget } from "../schema/budget.ts";
 import type { SchemaIssue } from "../schema/mod.ts";
 import { preview, type SchemaNode } from "../schema/node.ts";
-import { Slot } from "./slot.ts";
+import { type Extras, Slot } from "./slot.ts";
 
 export type StoredRule = {
   id: string;
@@ -54,7 +54,7 @@ function written(
 }
 
 /** What the schema says of the key at a pointer. */
-function standing(root: SchemaNode | undefined, pointer: string) {
+function standing(root: SchemaNode | undefined, pointer: string): Extras | "declared" {
   if (!root) return "allowed";
   const budget = new Budget(null);
   const forms = (slot: Slot) => slot.union ? slot.alternatives(budget) : [slot];

@@ -50,11 +50,15 @@ export function describe(node: SchemaNode): string {
   return descriptions.get(node)!;
 }
 
+export function describeEither(nodes: SchemaNode[]): string {
+  return [...new Set(nodes.slice(0, 8).map(describe))].join(" or ");
+}
+
 function summarise(node: SchemaNode): string {
   const listed = node.assertions.find(({ keyword }) => keyword === "enum" || keyword === "const");
   if (listed) return listed.expected;
   if (node.required.length > 0) return `an object with ${node.required.slice(0, 8).join(", ")}`;
   if (node.types) return node.types.join(" or ");
   const parts = node.ref ? [node.ref] : node.anyOf ?? node.oneOf ?? node.allOf?.slice(0, 1);
-  return parts ? [...new Set(parts.slice(0, 8).map(describe))].join(" or ") : "a value";
+  return parts ? describeEither(parts) : "a value";
 }

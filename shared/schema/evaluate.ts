@@ -6,7 +6,7 @@
 import type { Segment } from "../json/pointer.ts";
 import { isJsonObject, type Json, type JsonObject } from "../json/value.ts";
 import { hasType } from "./assertions.ts";
-import { describe, likelyBranches } from "./branches.ts";
+import { describe, describeEither, likelyBranches } from "./branches.ts";
 import type { Budget } from "./budget.ts";
 import type { IssueList } from "./issues.ts";
 import type { SchemaNode } from "./node.ts";
@@ -124,7 +124,12 @@ export class Evaluator {
     return valid;
   }
 
-  #present(node: SchemaNode, keys: readonly string[], object: JsonObject, issues?: IssueList) {
+  #present(
+    node: SchemaNode,
+    keys: readonly string[],
+    object: JsonObject,
+    issues?: IssueList,
+  ): boolean {
     this.budget.spend(keys.length);
     let valid = true;
     for (const key of keys) {
@@ -232,12 +237,7 @@ export class Evaluator {
     const nearly = branches.find((branch) => this.lax.passes(branch, value));
     const meant = nearly ? [nearly] : likelyBranches(branches, value, this.budget);
     if (meant.length === 1) this.passes(meant[0], value, issues);
-    else {issues.add(
-        keyword,
-        [...new Set(branches.slice(0, 8).map(describe))].join(" or "),
-        node,
-        value,
-      );}
+    else issues.add(keyword, describeEither(branches), node, value);
     return false;
   }
 }

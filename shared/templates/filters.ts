@@ -1,6 +1,6 @@
 /** The shipping filters. Each keeps a value's meaning or rejects it; a blank passes through. */
 
-import type { Json } from "../json/value.ts";
+import { isExactNumber, type Json } from "../json/value.ts";
 import { isBlank, textOf } from "./render/pieces.ts";
 
 /** A filter's refusal of a value, which fails the row. */
@@ -71,7 +71,7 @@ export function wholeArgument(filter: string, given: Cell, least: number, most: 
 
 function truncateAddress(value: Json, length: Cell = 35): string | Rejection {
   const most = wholeArgument("truncate_address", length, 1, 10_000);
-  if (typeof value === "object" && !("rawJSON" in Object(value))) return new Rejection("text");
+  if (typeof value === "object" && !isExactNumber(value)) return new Rejection("text");
   const text = textOf(value).trim();
   const characters = [...text.slice(0, 2 * most + 2)];
   if (characters.length <= most) return text;

@@ -4,7 +4,7 @@ import { isWithin } from "../json/pointer.ts";
 import { isJsonObject, type Json } from "../json/value.ts";
 import type { SchemaIssue } from "../schema/mod.ts";
 import { dotted, fieldKind, fold } from "./fields.ts";
-import type { Leaf } from "./render/assemble.ts";
+import { columnsOf } from "./render/assemble.ts";
 import { type Fault, isBlank, textOf } from "./render/pieces.ts";
 import type { Settled } from "./settle.ts";
 
@@ -29,10 +29,7 @@ export type Issue = RowError & { rows: number[] };
 
 const LONGEST_ACTUAL = 200;
 /** A row's worth of findings that still fits on a screen. */
-export const MOST_FINDINGS = 20;
-
-const columnsOf = (leaf?: Leaf): string[] | undefined =>
-  leaf && [...new Set(leaf.sites.flatMap((site) => site.columns))];
+const MOST_FINDINGS = 20;
 
 function fromSchema(issue: SchemaIssue, { leaves }: Settled): Finding {
   const { keyword, schema, actual } = issue;
@@ -46,7 +43,7 @@ function fromSchema(issue: SchemaIssue, { leaves }: Settled): Finding {
     }
   }
   const leaf = leaves.get(path);
-  const found = { path, schema, line: leaf?.sites[0]?.line, columns: columnsOf(leaf) };
+  const found = { path, schema, line: leaf?.sites[0]?.line, columns: leaf && columnsOf(leaf) };
   if (leaf && leaf.value === undefined) {
     return { ...found, rule: "required", expected: "a value", inData: true };
   }
@@ -71,7 +68,7 @@ export function findingsOf(
     if (fault) findings.set(path, { ...fault, path, line, columns, inData: true });
     // A misspelt column would leave an optional field out of every label.
     else if (
-      !sites[0].mayBeEmpty && columns?.length && columns.every((column) => !known.has(column))
+      !sites[0].mayBeEmpty && columns.length > 0 && columns.every((column) => !known.has(column))
     ) {
       lacking.push({
         path,

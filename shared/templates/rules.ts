@@ -1,7 +1,13 @@
 /** Corrections that need no model: where one expression feeds a failing path, a filter that fits. */
 
-import { isJsonObject, type Json, jsonEqual, type JsonObject } from "../json/value.ts";
-import { valueAt } from "../json/pointer.ts";
+import {
+  isExactNumber,
+  isJsonObject,
+  type Json,
+  jsonEqual,
+  type JsonObject,
+} from "../json/value.ts";
+import { toSegments, valueAt } from "../json/pointer.ts";
 import type { Fix } from "../loop/fix.ts";
 import type { Assessment, Assessor, RowResult } from "./assess.ts";
 import { type FieldKind, fieldKind } from "./fields.ts";
@@ -34,7 +40,7 @@ const asText = (rule: string, filter: string, change: (text: string) => string):
   rule,
   filter,
   apply: (value) =>
-    typeof value === "object" && !("rawJSON" in Object(value)) ? undefined : change(textOf(value)),
+    typeof value === "object" && !isExactNumber(value) ? undefined : change(textOf(value)),
 });
 
 const isCode = ({ kind, finding }: Case): boolean =>
@@ -107,7 +113,7 @@ const MOST_TRIALS = 200;
 function replaced(root: Json, path: string, value: Json, test: () => boolean): boolean {
   const cut = path.lastIndexOf("/");
   const parent = valueAt(root, path.slice(0, cut)) as JsonObject;
-  const key = path.slice(cut + 1).replaceAll("~1", "/").replaceAll("~0", "~");
+  const [key] = toSegments(path.slice(cut));
   const before = parent[key];
   parent[key] = value;
   try {

@@ -12,9 +12,10 @@ const NO_MIXTURE = "No `document_mixture` was given.";
 const UNUSABLE = "The shares or page ranges that it rests on are not usable.";
 
 type Shares = Map<string, number>;
+type Range = { index: number; start: number; end: number };
 
 /** The part of each segment that lies in the document, in page order. */
-function rangesOf({ segments }: Classification, { totalPages }: Source) {
+function rangesOf({ segments }: Classification, { totalPages }: Source): Range[] {
   return segments.map((segment, index) => ({
     index,
     start: Math.max(segment.start_page, 1),

@@ -25,7 +25,7 @@ export function refuse(reason: string): Refusal {
 
 const TOO_LONG = refuse("The arguments hold too many values to be decoded from text.");
 
-export function tooDeep(maxDepth: number): Refusal {
+function tooDeep(maxDepth: number): Refusal {
   return refuse(`The arguments nest deeper than ${maxDepth} levels.`);
 }
 

@@ -25,7 +25,7 @@ function meaningUnder(
   rule: ObjectRule,
   draft: Draft,
   session: Session,
-) {
+): Json | undefined {
   const slot = draft.slot.property(target, session.budget);
   const site = { slot, at: below(draft.at, target), holder: draft.object };
   // A wrong format casts doubt on a synonym, but not on a respelling.

@@ -1,5 +1,6 @@
 /** Nested values that were flattened into keys: `to.city`, `filter[state]`, `rows[0].id`. */
 
+import type { Segment } from "../../json/pointer.ts";
 import { getOwn, isJsonObject, type Json, type JsonObject, setOwn } from "../../json/value.ts";
 import { preview } from "../../schema/node.ts";
 import { below } from "../journal.ts";
@@ -12,16 +13,15 @@ const FLATTENED = /^[^.[\]]+(?:\.[^.[\]]+|\[[^.[\]]+\]){1,8}$/;
 const LONGEST_PATH = 300;
 const PATH_STEPS = 400;
 
-type Step = string | number;
 type Container = JsonObject | Json[];
 
 /** The steps of a key, if the schema has a place at each; a number steps into a list. */
-function stepsOf(key: string, root: Slot, { budget }: Session): Step[] | undefined {
+function stepsOf(key: string, root: Slot, { budget }: Session): Segment[] | undefined {
   if (key.length > LONGEST_PATH || !FLATTENED.test(key)) return undefined;
   budget.spend(PATH_STEPS);
   const [first, ...rest] = key.match(/[^.[\]]+/g)!;
   if (!root.declared.has(first)) return undefined;
-  const steps: Step[] = [first];
+  const steps: Segment[] = [first];
   let slot = root.property(first, budget);
   for (const name of rest) {
     const isIndex = /^(?:0|[1-9]\d*)$/.test(name);
@@ -34,7 +34,12 @@ function stepsOf(key: string, root: Slot, { budget }: Session): Step[] | undefin
 }
 
 /** Writes where nothing stands and no gap is left. Containers that are not yet `own` are copied. */
-function place(holder: Container, [step, ...rest]: Step[], value: Json, own: Set<Json>): boolean {
+function place(
+  holder: Container,
+  [step, ...rest]: Segment[],
+  value: Json,
+  own: Set<Json>,
+): boolean {
   if (Array.isArray(holder) && Number(step) > holder.length) return false;
   const held = Array.isArray(holder) ? holder[Number(step)] : getOwn(holder, String(step));
   let member = value;

@@ -26,7 +26,7 @@ export const numberText: ValueRule = {
     // Nobody gives a whole number three decimals, but many write a thousand so.
     if (/^[1-9]\d{0,2}\.000$/.test(text) && slot.keyword("type") === "integer") return [];
     const literal = text.replace(/^\+/, "").replace(/^(-?)\./, "$10.");
-    const number = mayHoldLongNumber(literal) ? parseNumber(literal) : Number(literal);
+    const number = parseNumber(literal);
     return typeof number === "number" && Math.abs(number) <= Number.MAX_SAFE_INTEGER
       ? [number]
       : [];

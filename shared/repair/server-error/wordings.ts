@@ -29,13 +29,23 @@ function namesIn([, quoted, listed, bare]: string[]): Segment[][] {
   return (quoted ? quotedWords(quoted) : (listed ?? bare).split(", ")).map(pathOf);
 }
 
-function each(keyword: string, paths: Segment[][], base: Segment[] = [], wanted: JsonObject = {}) {
-  return paths.map((path): Complaint => ({ path: [...base, ...path], keyword, wanted }));
+function each(
+  keyword: string,
+  paths: Segment[][],
+  base: Segment[] = [],
+  wanted: JsonObject = {},
+): Complaint[] {
+  return paths.map((path) => ({ path: [...base, ...path], keyword, wanted }));
 }
 
 function about(path: Segment[] | undefined, sentence: string, value?: Json): Complaint[] {
   const expectation = expectationOf(sentence);
   return expectation ? [{ path, ...expectation, value }] : [];
+}
+
+/** Where the wording shows that the value is at fault, even if its sentence is not known. */
+function surelyAbout(path: string, sentence: string): Complaint[] {
+  return [{ path: pathOf(path), ...expectationOf(sentence) ?? UNSPECIFIC }];
 }
 
 /** A value as Python or Rust prints it. */
@@ -47,14 +57,14 @@ function printed(text: string): Json | undefined {
 /** The path on one line, the sentence indented below it. Such a list is complete in itself. */
 const PYDANTIC: Wording = [
   pattern(`^(${NAME})\\n {2}(.+?) [[(]type=`, "gm"),
-  ([, path, sentence]) => [{ path: pathOf(path), ...expectationOf(sentence) ?? UNSPECIFIC }],
+  ([, path, sentence]) => surelyAbout(path, sentence),
 ];
 
 const WORDINGS: Wording[] = [
   // zod's `prettifyError`
   [
     pattern(`✖ (.+)\\n +→ at (${NAME})`),
-    ([, sentence, path]) => [{ path: pathOf(path), ...expectationOf(sentence) ?? UNSPECIFIC }],
+    ([, sentence, path]) => surelyAbout(path, sentence),
   ],
   // zod, as the MCP SDKs and others flatten it
   [
@@ -62,7 +72,7 @@ const WORDINGS: Wording[] = [
       `(?:^|[:,;] )(${NAME}): ((?:Invalid (?:input|option|enum|string|ISO|email|uuid|url)|Required\\b|Expected |Too (?:big|small)|(?:Number|String|Array) must|Input should|Field required).*?)(?=[,;] ${NAME}: |$)`,
       "gm",
     ),
-    ([, path, sentence]) => [{ path: pathOf(path), ...expectationOf(sentence) ?? UNSPECIFIC }],
+    ([, path, sentence]) => surelyAbout(path, sentence),
   ],
   [
     pattern(

@@ -8,6 +8,7 @@ import { loggable } from "../../store/loggable.ts";
 import { numbered } from "../feedback.ts";
 import { DEFAULT_VALUE_USAGE, FILTERS } from "../filters.ts";
 import type { Issue } from "../issues.ts";
+import { textOf } from "../render/pieces.ts";
 
 export interface Question {
   /** The last template that was not refused, and what is wrong with it. */
@@ -55,7 +56,7 @@ export function messagesFor(question: Question): ModelMessage[] {
   const secrets = secretsIn([...new Set(quoted.map((issue) => rows[issue.rows[0]]))]);
   const errors = (list: Issue[]): string =>
     numbered(list.map((issue) => {
-      const text = typeof issue.actual === "string" ? issue.actual : JSON.stringify(issue.actual);
+      const text = textOf(issue.actual);
       const isSecret = secrets.some((secret) => secret.includes(text.replace(/…$/, "").trim()));
       const hidden = isSecret ? MASK : maskValues(text, secrets);
       return { ...issue, actual: hidden === text ? maskJson(issue.actual) : hidden };

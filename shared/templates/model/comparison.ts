@@ -1,11 +1,18 @@
 /** What a model's correction does to each path, found by comparing rows before and after it. */
 
 import { isWithin } from "../../json/pointer.ts";
-import { getOwn, isJsonObject, type Json, jsonEqual, type JsonObject } from "../../json/value.ts";
+import {
+  getOwn,
+  isExactNumber,
+  isJsonObject,
+  type Json,
+  jsonEqual,
+  type JsonObject,
+} from "../../json/value.ts";
 import type { Assessment, Assessor, RowResult } from "../assess.ts";
 import { type FieldKind, fieldKind, fold } from "../fields.ts";
 import { roundTo, usesZip } from "../filters.ts";
-import type { Leaf } from "../render/assemble.ts";
+import { columnsOf, type Leaf } from "../render/assemble.ts";
 import { isBlank, textOf } from "../render/pieces.ts";
 import { isAffixed, isJoin, isRemapping, isSplit } from "./regrouping.ts";
 import { relate, type Relation } from "./relation.ts";
@@ -36,9 +43,6 @@ const SPLIT = exact("splits the value over several fields");
 const PERSONAL: (FieldKind | undefined)[] = ["phone", "postal", "email", "label"];
 const STEPS_PER_COMPARISON = 400;
 
-const columnsOf = (
-  leaf: Leaf,
-): string[] => [...new Set(leaf.sites.flatMap((site) => site.columns))];
 const hasValue = (leaf?: Leaf): leaf is Leaf & { value: Json } => !isBlank(leaf?.value);
 const squeeze = (text: string): string => text.replace(/\s+/g, "");
 
@@ -280,7 +284,7 @@ export class Comparison {
 
 function scalarsIn(value: Json): Json[] {
   if (value === null) return [];
-  const isScalar = typeof value !== "object" || "rawJSON" in value;
+  const isScalar = typeof value !== "object" || isExactNumber(value);
   return isScalar ? [value] : Object.values(value).flatMap(scalarsIn);
 }
 

@@ -28,6 +28,10 @@ export interface Leaf {
   line: number;
 }
 
+export function columnsOf(leaf: Leaf): string[] {
+  return [...new Set(leaf.sites.flatMap((site) => site.columns))];
+}
+
 export type Node =
   | Leaf
   | { kind: "array" | "object"; children: Map<string, Node> };

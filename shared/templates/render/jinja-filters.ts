@@ -34,7 +34,11 @@ const converting = (convert: (number: number) => number): Filter["apply"] => (va
     ? withNumber(value, convert)
     : fallback;
 
-function round(value: Json, precision: Argument = 0, method: Argument = "common") {
+function round(
+  value: Json,
+  precision: Argument = 0,
+  method: Argument = "common",
+): number | Rejection {
   const places = wholeArgument("round", precision, -15, 15);
   if (method !== "common" && method !== "floor" && method !== "ceil") {
     throw new FilterUsageError("round takes the method common, floor or ceil");
@@ -75,7 +79,11 @@ const padding =
   (value, width, fill = fallback) =>
     pad(textOf(value), wholeArgument(name, width, 0, WIDEST), textOf(fill).slice(0, 1), align);
 
-function laidOut(value: Argument, { fill, align, width, places, type }: Layout, groups = false) {
+function laidOut(
+  value: Argument,
+  { fill, align, width, places, type }: Layout,
+  groups = false,
+): string | Rejection {
   if (value === undefined || value === null) return new Rejection("a value for each placeholder");
   const text = type === "s" || type === ""
     ? [...textOf(value).slice(0, LONGEST_FORMATTED + 1)].slice(0, places).join("")
