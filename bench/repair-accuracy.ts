@@ -13,8 +13,8 @@ type Scorer = {
 
 /** The repaired arguments, or `undefined` where the call was left alone. */
 function repaired(call: WrittenCase | ModelCall): JsonObject | undefined {
-  const { inputSchema: schema, readOnly = false } = call;
-  const result = repairArguments({ arguments: call.arguments, schema, readOnly });
+  const { tool, inputSchema: schema, readOnly = false } = call;
+  const result = repairArguments({ arguments: call.arguments, tool, schema, readOnly });
   return result.status === "repaired" ? result.arguments : undefined;
 }
 

@@ -37,7 +37,12 @@ export class Mender implements Session {
   readonly journal: Entry[] = [];
   readonly #evaluator: Evaluator;
 
-  constructor(readonly budget: Budget, readonly readOnly: boolean, readonly maxDepth: number) {
+  constructor(
+    readonly budget: Budget,
+    readonly readOnly: boolean,
+    readonly maxDepth: number,
+    readonly tool?: string,
+  ) {
     this.#evaluator = new Evaluator(this.budget);
   }
 

@@ -23,6 +23,8 @@ export type RepairRequest = {
   /** An object, or the model's raw text. */
   arguments: Json;
   schema: Json | undefined;
+  /** The tool's name, which a model may have wrapped the arguments in. */
+  tool?: string;
   /** Allows the lossy rules. */
   readOnly: boolean;
   rules?: readonly StoredRule[];
@@ -65,6 +67,7 @@ function mendBySchema(
     request.budget,
     request.readOnly,
     request.maxDepth ?? DEFAULT_MAX_DEPTH,
+    request.tool,
   );
   const mended = mender.mend({ slot: Slot.of([schema.root], mender.budget), at: undefined }, args);
   if (!isJsonObject(mended)) {

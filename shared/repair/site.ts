@@ -23,6 +23,7 @@ export type Site = {
 export interface Session {
   readonly budget: Budget;
   readonly maxDepth: number;
+  readonly tool?: string;
   readonly journal: Entry[];
   /** Whether the value passes as it is, formats included. */
   fits(slot: Slot, value: Json): boolean;

@@ -77,6 +77,6 @@ export function repairFor(
   maxDepth: number,
   serverError?: { message: string; data?: Json },
 ): RepairResult {
-  const { schema, rules, policy: { readOnly } } = target;
-  return repairArguments({ arguments: args, schema, readOnly, rules, serverError, maxDepth });
+  const { definition: { name: tool }, schema, rules, policy: { readOnly } } = target;
+  return repairArguments({ tool, arguments: args, schema, readOnly, rules, serverError, maxDepth });
 }

@@ -200,3 +200,11 @@ Deno.test("an operator's rule serves the next call", async () => {
     state: "Active",
   });
 });
+
+Deno.test("arguments wrapped in the tool's own name are unwrapped, and in another's are not", async () => {
+  await using server = await t.serve({ list_files: { input: z.object({ path: z.string() }) } });
+  for (const wrapper of ["list_files", "ListFilesInput", "backup"]) {
+    await server.heal("list_files", { [wrapper]: { path: wrapper } });
+  }
+  assert.deepEqual(sent(server), [{ path: "list_files" }, { path: "ListFilesInput" }]);
+});

@@ -52,6 +52,12 @@ function isWrapperName(key: string): boolean {
   return ENVELOPE.test(spelling(key)) || NEUTRAL.test(spelling(key));
 }
 
+/** The tool's own name, or that of its input type: `list_files`, `ListFilesInput`. */
+function namesTool(key: string, tool = ""): boolean {
+  const forms = [key, key.replace(/(?:input|arg(?:ument)?s|param(?:eter)?s|request)$/i, "")];
+  return tool !== "" && forms.some((form) => spelling(form) === spelling(tool));
+}
+
 export function declares(slot: Slot, key: string): boolean {
   return slot.declared.has(key) || slot.keys.respellings(key).length > 0;
 }
@@ -100,7 +106,8 @@ function contentsOf(
   const isWholeCall = Object.keys(draft.object).length === 1 && missing.length > 0 &&
     missing.every((name) => Object.hasOwn(inner, name));
   const name = wordsOf(key).join(" ");
-  const isImpersonal = ONLY_A_CALL.some((form) => form.test(name)) ||
+  const isImpersonal = namesTool(key, session.tool) ||
+    ONLY_A_CALL.some((form) => form.test(name)) ||
     (BARE_VERB.test(name) && missing.length > 1 && !keys.includes("id"));
   return isWholeCall && isImpersonal && !inverts(key) ? inner : undefined;
 }
