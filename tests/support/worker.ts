@@ -35,6 +35,8 @@ export async function startWorker(options: WorkerOptions) {
   const ambient = Object.entries(Deno.env.toObject())
     .filter(([name]) => !/^(OPENAI_|MULLIGAN_|SUPABASE_|MCP_)/.test(name));
   const env = Object.entries({
+    // An older Deno trusts only its own certificates, and could not fetch packages behind a proxy.
+    DENO_TLS_CA_STORE: "system,mozilla",
     ...Object.fromEntries(ambient),
     NO_COLOR: "1",
     DENO_NO_UPDATE_CHECK: "1",
