@@ -93,8 +93,9 @@ export function tryParseObject(text: string, maxDepth: number): JsonObject | und
   return isJsonObject(value) ? value : undefined;
 }
 
-/** Whether JSON text opens more than `limit` objects and arrays inside one another. */
-export function nestsDeeperThan(text: string, limit: number): boolean {
+/** How many keys the text writes, or `undefined` where it is too deep. */
+export function keysWritten(text: string, maxDepth: number): number | undefined {
+  let keys = 0;
   let depth = 0;
   let inString = false;
   for (let i = 0; i < text.length; i++) {
@@ -103,9 +104,14 @@ export function nestsDeeperThan(text: string, limit: number): boolean {
       if (char === "\\") i++;
       else if (char === '"') inString = false;
     } else if (char === '"') inString = true;
-    else if (char === "{" || char === "[") {
-      if (++depth > limit) return true;
-    } else if (char === "}" || char === "]") depth--;
+    else if (char === ":") keys++;
+    else if (char === "}" || char === "]") depth--;
+    else if ((char === "{" || char === "[") && ++depth > maxDepth) return undefined;
   }
-  return false;
+  return keys;
+}
+
+/** Whether JSON text opens more than `limit` objects and arrays inside one another. */
+export function nestsDeeperThan(text: string, limit: number): boolean {
+  return keysWritten(text, limit) === undefined;
 }

@@ -1,25 +1,7 @@
 /** The quick way through for text that is plain JSON. */
 
-import { tryParseJson } from "../../json/parse.ts";
+import { keysWritten, tryParseJson } from "../../json/parse.ts";
 import { isJsonObject, type Json } from "../../json/value.ts";
-
-/** How many keys the text writes, or `undefined` where it is too deep. */
-function keysWritten(text: string, maxDepth: number): number | undefined {
-  let keys = 0;
-  let depth = 0;
-  let inString = false;
-  for (let i = 0; i < text.length; i++) {
-    const char = text[i];
-    if (inString) {
-      if (char === "\\") i++;
-      else if (char === '"') inString = false;
-    } else if (char === '"') inString = true;
-    else if (char === ":") keys++;
-    else if (char === "}" || char === "]") depth--;
-    else if ((char === "{" || char === "[") && ++depth > maxDepth) return undefined;
-  }
-  return keys;
-}
 
 function keysKept(value: Json): number {
   if (Array.isArray(value)) return value.reduce((sum: number, item) => sum + keysKept(item), 0);
