@@ -1,7 +1,7 @@
 /** What each action on an escalation means for each kind of run, and what it asks a person for. */
 
 import { getOwn, isJsonObject, type Json } from "../shared/core/json/value.ts";
-import type { Escalation, Run } from "./data/runs.ts";
+import type { Escalation, Run } from "./data/run.ts";
 
 export interface Choice {
   label: string;

@@ -12,7 +12,7 @@ import {
   offeredChoices,
 } from "../choices.ts";
 import { type Answer, resolveEscalation } from "../data/functions.ts";
-import type { Escalation, Run } from "../data/runs.ts";
+import type { Escalation, Run } from "../data/run.ts";
 import { useSession } from "../data/session.ts";
 import { parseTyped } from "../format.ts";
 import { href } from "../routes.ts";

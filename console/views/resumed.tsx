@@ -4,7 +4,7 @@
 import type { VNode } from "preact";
 import { type Json, jsonEqual } from "../../shared/core/json/value.ts";
 import { latestInput, member, subjectIn } from "../choices.ts";
-import type { Run } from "../data/runs.ts";
+import type { Run } from "../data/run.ts";
 import { Diff } from "../ui/code.tsx";
 
 const rowsIn = (input: Json): Json => member(input, "sample_data") ?? null;

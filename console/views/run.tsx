@@ -4,7 +4,7 @@
 import type { VNode } from "preact";
 import { type Json, jsonEqual } from "../../shared/core/json/value.ts";
 import { subjectIn } from "../choices.ts";
-import { type Attempt, findRun, type Run } from "../data/runs.ts";
+import { type Attempt, findRun, type Run } from "../data/run.ts";
 import { useSession } from "../data/session.ts";
 import { count, duration, parseTime, plural, startOfId } from "../format.ts";
 import { href } from "../routes.ts";

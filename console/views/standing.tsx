@@ -10,7 +10,7 @@ import {
   lookAtRun,
   type Standing,
 } from "../data/functions.ts";
-import type { Run } from "../data/runs.ts";
+import type { Run } from "../data/run.ts";
 import { useSession } from "../data/session.ts";
 import type { Wait } from "../data/waiting.ts";
 import { Focused } from "../ui/action.tsx";

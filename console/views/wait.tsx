@@ -3,7 +3,7 @@
 
 import type { VNode } from "preact";
 import { answerRun, cancelRun, type Reply } from "../data/functions.ts";
-import type { Run } from "../data/runs.ts";
+import type { Run } from "../data/run.ts";
 import { useSession } from "../data/session.ts";
 import type { Wait } from "../data/waiting.ts";
 import { contentOf, fieldsOf } from "../questions.ts";
