@@ -45,11 +45,15 @@ function describe([first, ...others]: Issue[]): string {
   return `${first.check} ${first.severity} at ${first.path}${more}: ${first.message}`;
 }
 
-function acceptance({ issues, skipped }: CheckReport): string {
-  const found = issues.length > 0 ? `only ${counted(issues.length, "minor issue")}` : "no issue";
+function caveatOf({ skipped }: CheckReport): string | undefined {
   const kinds = new Set(skipped.map(({ kind }) => kind)).size;
-  const lacking = kinds > 0 ? `; ${counted(kinds, "check")} lacked input` : "";
-  return `The checks found ${found}${lacking}.`;
+  return kinds > 0 ? `${counted(kinds, "check")} lacked input` : undefined;
+}
+
+function acceptance(report: CheckReport): string {
+  const { issues } = report;
+  const found = issues.length > 0 ? `only ${counted(issues.length, "minor issue")}` : "no issue";
+  return `The checks found ${[found, caveatOf(report)].filter(Boolean).join("; ")}.`;
 }
 
 /** `pattern` holds only the kinds of issue and no user data, since every operator can see it. */
@@ -73,6 +77,7 @@ export function conclude(outcome: Outcome<JsonObject, CheckReport>): Conclusion<
     ending,
     code,
     error,
+    caveat: code ? undefined : caveatOf(report),
     extra: {
       decision: code ? "ESCALATE_TO_SME" : "AUTO_ACCEPT",
       reason: error ?? acceptance(report),

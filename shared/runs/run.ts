@@ -52,7 +52,7 @@ export interface Journal<State, Report> {
 export interface Conclusion<Extra> extends
   Pick<
     Closing,
-    "code" | "error" | "executed" | "proposal" | "health" | "lessons" | "statedWait"
+    "code" | "error" | "caveat" | "executed" | "proposal" | "health" | "lessons" | "statedWait"
   > {
   ending: Ending;
   arm?: Closing["arm"];
@@ -120,7 +120,10 @@ export class Run {
   /** Throws a refusal, or answers `replay` or `abandoned`, where no run was opened. */
   async open(
     opening:
-      & Pick<Opening, "request" | "input" | "state" | "conversationId" | "repeatable" | "durable">
+      & Pick<
+        Opening,
+        "request" | "input" | "state" | "pendingInput" | "conversationId" | "repeatable" | "durable"
+      >
       & {
         /** The state that the request spells out, which need not be stored a second time. */
         given?: Json;
@@ -137,6 +140,7 @@ export class Run {
       const opened = await openRun(runtime.store, this.#stored, {
         ...opening,
         state,
+        pendingInput: state && opening.pendingInput,
         userId: caller.userId,
         asUser: caller.personalToken,
         tokenHash: this.#context.tokenHash,
@@ -219,7 +223,7 @@ export class Run {
   async checkpoint<State extends Json, Report>(
     progress: Progress<State, Report>,
     journal: Journal<State, Report>,
-    more: Omit<Checkpoint, "attemptCount" | "attempts" | "state" | "claim"> = {},
+    more: Omit<Checkpoint, "attemptCount" | "attempts" | "state" | "pendingInput" | "claim"> = {},
   ): Promise<Halt | null> {
     this.record(progress.attempts, journal);
     const attempts = this.#records.slice(this.#recordsStored);
@@ -241,6 +245,7 @@ export class Run {
         attemptCount: this.#records.length,
         attempts,
         state,
+        pendingInput: state && journal.input(state),
       });
       if (halt?.halt === "swept" || halt?.halt === "no_wait") return halt;
       if (pause && !pause.isHeld) this.#report("waiting", pause.answer.code);

@@ -863,6 +863,7 @@ export type Database = {
         Row: {
           "arm": string;
           "attempts": number;
+          "caveat": string | null;
           "closed_at": string | null;
           "code": string | null;
           "conversation_id": string | null;
@@ -880,6 +881,7 @@ export type Database = {
           "model_calls": number;
           "output_tokens": number;
           "parent_run_id": string | null;
+          "pending_input": Json | null;
           "repeatable": boolean;
           "server": string | null;
           "status": string;
@@ -893,6 +895,7 @@ export type Database = {
         Insert: {
           "arm"?: string;
           "attempts"?: number;
+          "caveat"?: string | null;
           "closed_at"?: string | null;
           "code"?: string | null;
           "conversation_id"?: string | null;
@@ -910,6 +913,7 @@ export type Database = {
           "model_calls"?: number;
           "output_tokens"?: number;
           "parent_run_id"?: string | null;
+          "pending_input"?: Json | null;
           "repeatable"?: boolean;
           "server"?: string | null;
           "status"?: string;
@@ -920,6 +924,7 @@ export type Database = {
         Update: {
           "arm"?: string;
           "attempts"?: number;
+          "caveat"?: string | null;
           "closed_at"?: string | null;
           "code"?: string | null;
           "conversation_id"?: string | null;
@@ -937,6 +942,7 @@ export type Database = {
           "model_calls"?: number;
           "output_tokens"?: number;
           "parent_run_id"?: string | null;
+          "pending_input"?: Json | null;
           "repeatable"?: boolean;
           "server"?: string | null;
           "status"?: string;
@@ -1313,6 +1319,10 @@ export type Database = {
     };
     Functions: {
       "retry_abandon_write": { Args: { "writing_run": string }; Returns: undefined };
+      "retry_abort_escalations": {
+        Args: { "caller"?: string; "closing": string; "per_minute"?: number };
+        Returns: Json;
+      };
       "retry_add_delivery": { Args: { "alert": Json; "webhook": string }; Returns: undefined };
       "retry_add_link": {
         Args: { "caller": string; "sealed": string; "server_name": string; "state_hash": string };

@@ -85,6 +85,8 @@ export interface Opening {
   input: Json;
   /** The first state to be checked, where it differs from the request's. */
   state?: Json;
+  /** What the log shows of `state`. */
+  pendingInput?: Json;
   repeatable?: boolean;
   timeLeftMs: number;
   /** Absent where the request has been counted already. */
@@ -126,6 +128,8 @@ export interface Checkpoint {
   /** Those not yet stored. */
   attempts: AttemptRecord[];
   state?: Json;
+  /** What the log shows of `state`. */
+  pendingInput?: Json;
   repeatable?: boolean;
   health?: Health;
   spendsBudget?: boolean;
@@ -141,6 +145,8 @@ export interface Closing extends Pick<Checkpoint, "statedWait" | "claim"> {
   status: "succeeded" | "recovered" | "failed" | "escalated";
   code: string | null;
   error: string | null;
+  /** Completes "Succeeded, but ...". */
+  caveat?: string;
   executed?: Executed;
   attemptCount: number;
   /** Those not yet stored. */
@@ -178,6 +184,7 @@ export async function openRun(store: Store, run: StoredRun, opening: Opening): P
     server: run.server,
     tool: run.tool,
     input: loggable(opening.input),
+    pending_input: opening.pendingInput && loggable(opening.pendingInput),
     repeatable: opening.repeatable ?? false,
     durable: opening.durable && true,
   };
@@ -232,6 +239,7 @@ export async function checkpointRun(
       run_id: run.id,
       attempts: progress.attemptCount,
       logs: progress.attempts.map((attempt) => logRow(run, attempt)),
+      pending_input: progress.pendingInput && loggable(progress.pendingInput),
       repeatable: progress.repeatable,
       health: progress.health,
       spends_budget: progress.spendsBudget,
@@ -267,6 +275,7 @@ export function closingText(run: StoredRun, closing: Closing): string {
     status: closing.status,
     code: closing.code,
     error,
+    caveat: closing.caveat,
     executed: closing.executed,
     attempts: closing.attemptCount,
     arm: closing.arm,

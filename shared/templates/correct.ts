@@ -61,6 +61,11 @@ function retryLog(
   }));
 }
 
+function caveatOf(rowsSkipped: number): string | undefined {
+  if (rowsSkipped === 0) return undefined;
+  return `${rowsSkipped} ${rowsSkipped === 1 ? "row was" : "rows were"} skipped`;
+}
+
 export async function correctTemplate(
   context: RunContext,
   job: Job,
@@ -104,6 +109,7 @@ export async function correctTemplate(
     error: ending.kind === "accept"
       ? null
       : [summary(kept.issues), refusal, subject.modelError].filter(Boolean).join(" "),
+    caveat: ending.kind === "accept" ? caveatOf(kept.rowErrors.length) : undefined,
     arm: model ? "model" : "rules",
     proposal: state.refused,
     extra: {

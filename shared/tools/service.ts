@@ -176,6 +176,7 @@ export class ToolService {
       conversationId,
       given: { tool, arguments: input },
       state: early?.call.state,
+      pendingInput: early?.call.state.arguments,
       repeatable: early?.call.target.policy.repeatable,
       durable: request.durable
         ? { terms: termsOf(context, manner), snapshot: { manner } }
