@@ -1,4 +1,4 @@
-/** What follows where a call's trouble lies with the user's own account at its server. Pure. */
+/** Decides the next step when a call failed because of the user's own account at its server. Pure. */
 
 import type { Failure } from "../diagnosis/mod.ts";
 import { type CallState, mayPause, type Moment, NEXT_ATTEMPT } from "./state.ts";

@@ -1,4 +1,4 @@
-/** A call's first state, and its next one from what came of its step. Pure. */
+/** Builds a call's first state, and each next state from the result of the current step. Pure. */
 
 import type { Exchange } from "../diagnosis/evidence.ts";
 import { jsonEqual } from "../json/value.ts";
@@ -72,7 +72,7 @@ function afterStoring(call: CallState, step: Step, moment: Moment): CallState {
   return { ...call, step: awaitsApproval ? { kind: "pause", waiting: { for: "approval" } } : step };
 }
 
-/** All but the write guard's objection will pass, so a call that can pause does. */
+/** Every reason to halt is temporary except the write guard's, so the call pauses if it can. */
 function afterHalt(call: CallState, halt: Halt, next: Step, moment: Moment): CallState {
   if (halt.halt === "held" || !mayPause(moment, "time")) return { ...call, halt, step: done(STOP) };
   const wanted = next.kind === "wait" ? next.until : 0;
@@ -136,7 +136,7 @@ function apply(call: CallState, result: StepResult, moment: Moment): CallState {
 
 export function advance(before: CallState, result: StepResult, moment: Moment): CallState {
   let call = apply(before, result, moment);
-  // A question needs no driver where there is no model, or the model has answered it already.
+  // Skip the `ask_model` step if no model may be asked, or it has already answered this question.
   while (
     call.step.kind === "ask_model" &&
     (!mayAskModel(call, moment) || analysisOf(call, call.step.problem) !== undefined)

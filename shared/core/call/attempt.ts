@@ -69,7 +69,10 @@ function failureIn(
   return exchange.account ? withAccountNews(diagnosis, exchange.account) : diagnosis;
 }
 
-/** Only a request that holds nothing of the call, or that found nobody there, shows an outage. */
+/**
+ * A server is `down` only if the call's content cannot be the cause: the handshake or tool list
+ * failed, or the server was unreachable.
+ */
 function healthOf(
   { target: { policy } }: CallState,
   { phase, evidence }: Exchange,
@@ -81,7 +84,8 @@ function healthOf(
   const cause = evidence.type === "network" && evidence.cause;
   if (phase === "call") return cause === "unreachable" ? "down" : "failing";
   if (cause !== "timeout") return "down";
-  // The caller's own upload may have used the time up, or one tool's policy have left too little.
+  // The timeout may not be the server's fault: the caller's upload may have used up the request's
+  // time, or this tool's policy may set a short timeout.
   if (now + TIMER_SLACK_MS >= deadline) return undefined;
   return policy.timeoutMs === null ? "down" : "failing";
 }
@@ -111,17 +115,19 @@ function endAttempt(
       now: moment.now,
     })
     : ACCEPT);
-  // A run that may wait all day must not have used its repairs up on waiting.
+  // Attempts that met an outage or a limit do not count, or a long wait would leave none for
+  // repairs.
   const waits = isDurable && wanted.kind === "fix" ? call.attempts.filter(wasTurnedAway).length : 0;
   const next = afterCheck(wanted, made - Math.max(waits - call.excused, 0), limitsOf(call, moment));
 
-  // Arguments from the user's words may answer a tool's own question, but not the protocol's.
+  // A model may answer a tool's own follow-up question from the user's words, but not an
+  // elicitation.
   const isForModel = next.kind === "fix" && data?.resultType !== "input_required" &&
     failure?.mcpErrorCode !== RPC.urlElicitation;
   const asked = !ruling && failure?.code === "needs_input" && isSafe(situation!) && !isForModel &&
     askUser(call, moment);
   if (asked) return asked;
-  // A tool that is merely too slow would be started all day, so its attempts stay limited.
+  // Timeouts still count as attempts, or a tool that is merely slow would be restarted all day.
   if (isDurable && wanted.kind === "wait" && !timedOut && call.target.policy.maxRetries > 0) {
     const waitsHere = next.kind === "wait" && call.excused === 0 &&
       fitsInRequest(wanted.until, moment);
@@ -132,7 +138,10 @@ function endAttempt(
   return { ...call, step: next.kind === "wait" ? { kind: "store", then: next } : done(next) };
 }
 
-/** Ends the attempt, unless it failed: more may be known of the failure than the rules know. */
+/**
+ * Ends a successful attempt. For a failed one, a remembered class is looked up first, since it may
+ * replace the rules' class.
+ */
 function conclude(
   call: CallState,
   { exchange, durationMs }: { exchange: Exchange; durationMs: number },
@@ -149,7 +158,7 @@ function conclude(
     decidedBy: "rules",
     health: healthOf(call, exchange, failure, moment),
   };
-  // What is known of an account is no guess, so no remembered class replaces it.
+  // An account failure is known for certain, so no remembered class replaces it.
   if (!failure || failure.account) return endAttempt(call, report, durationMs, moment);
   if (exchange.unansweredQuestion !== undefined && !report.unanswered) {
     return endAttempt(call, report, durationMs, moment, STOP);
@@ -167,7 +176,7 @@ function reclassify(
   source: Pick<SendReport, "decidedBy" | "isNewClass" | "kind">,
   moment: Moment,
 ): CallState {
-  // The rules read a stated wait only for a class that waits, so they are told the class.
+  // The rules parse a stated wait only for classes that lead to a wait, so pass them the new class.
   const rulebook = { ...moment.rulebook, signatures: [{ code: verdict.code, pattern: /^/ }] };
   const { retryAfterMs = null } = failureIn(call, exchange, false, { ...moment, rulebook }) ?? {};
   const failure = { ...report.failure, ...verdict, retryAfterMs };
@@ -184,7 +193,8 @@ export function afterRecall(
   moment: Moment,
 ): CallState {
   const { report, report: { failure }, exchange, durationMs } = judged;
-  // In the rules arm, even an earlier answer of the model would blur the comparison of the arms.
+  // A run assigned to rules only (see `model_share`) ignores even a remembered model answer, which
+  // would skew the comparison between runs with and without the model.
   const isForModel = failure.confidence < SURE && exchange.phase === "call" &&
     armOf(call, moment.hasModel) === "model" &&
     !isOutcomeUnknown(situationOf(call.target, report, failure));
@@ -205,16 +215,17 @@ export function afterExchange(
   moment: Moment,
 ): CallState {
   const { unansweredQuestion: question, evidence } = sent.exchange;
-  // Whatever a tool makes of a question that was cancelled, it is not what the caller asked for.
+  // The tool's question was cancelled, so whatever it returned is not what the caller asked for.
   if (question !== undefined && isAnswer(evidence)) {
     return conclude(call, sent, leftUnanswered(question), moment);
   }
   const failure = failureIn(call, sent.exchange, false, moment);
-  // Our own check is evidence that the tool never ran, so it must be against today's schema.
+  // Failing our schema check counts as evidence that the tool never ran, so the schema must be
+  // fresh.
   const blamesCall = failure !== null && sent.exchange.phase === "call" &&
     (failure.code === "invalid_arguments" || failure.code === "unknown_tool" ||
       (!failure.transport && failsOwnCheck(call.target, objectOf(call.state.arguments))));
-  // Without `retry` it is the caller who sends again, on our word that the tool is repeatable.
+  // Without `retry` the caller resends, and relies on our answer that the tool is repeatable.
   const { repeatable, trustsHints } = call.target.policy;
   const restsOnHint = failure?.executed === "maybe" && failure.code === "transient" &&
     !call.request.retry && repeatable && trustsHints;

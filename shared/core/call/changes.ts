@@ -15,7 +15,10 @@ export type Change =
   | { kind: "add" | "remove"; path: string; value: Json }
   | { kind: "replace"; path: string; before: Json; value: Json };
 
-/** Each leaf's pointer repeats the keys above it, so together they can far outgrow the call. */
+/**
+ * Each leaf's pointer repeats its parent keys, so the pointers can be far larger than the
+ * arguments.
+ */
 const MOST_POINTER_CHARACTERS = 500_000;
 
 /** Each scalar and empty container, by its pointer. Null where they are too many to compare. */

@@ -61,7 +61,10 @@ function suggestFix({ target: { meant }, answers }: CallState, { code }: Failure
   return answers.at(-1)?.analysis?.suggestedFix ?? null;
 }
 
-/** What a call says of itself where no failure does: it waits, or has given up waiting. */
+/**
+ * The code and error for a call that is waiting or has given up waiting, which no failure
+ * describes.
+ */
 function standingOf(
   { step, gaveUp, task, taskGoesOn, asking }: CallState,
   failure: Failure | null,

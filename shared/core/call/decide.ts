@@ -47,7 +47,9 @@ export function situationOf(
 export const isSafe = ({ executed, repeatable }: Situation): boolean =>
   executed === "no" || repeatable;
 
-/** An outage or a limit says nothing against the arguments that met it. */
+/**
+ * Whether an attempt met an outage or a limit, which is no evidence that its arguments were wrong.
+ */
 export const wasTurnedAway = ({ report: { failure } }: { report: SendReport }): boolean =>
   ["transient", "rate_limited", "quota"].includes(failure?.code ?? "");
 

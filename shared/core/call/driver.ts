@@ -1,4 +1,4 @@
-/** Performs a call's steps. This is the only code in the core that meets the outside. */
+/** Performs a call's steps. This is the only code in the core that does I/O. */
 
 import type { Exchange } from "../diagnosis/evidence.ts";
 import { objectOf } from "../json/value.ts";
@@ -89,7 +89,8 @@ export async function perform(call: CallState, driver: Driver): Promise<StepResu
       };
     }
     case "wait":
-      // A task is the attempt under way, which a caller's leaving does not stop.
+      // Polling a task is part of the current attempt, so it goes on even if the caller has
+      // disconnected.
       await clock.sleep(Math.max(0, step.until - started), call.task ? undefined : driver.signal);
       return { kind: "waited" };
     default:

@@ -1,4 +1,7 @@
-/** The failures that Mulligan finds by itself, with nothing sent, and any failure as others read it. */
+/**
+ * Builds the failures that Mulligan finds without sending, and converts any failure for the log and
+ * for repair.
+ */
 
 import type { AccountNews, Exchange } from "../diagnosis/evidence.ts";
 import { diagnose, type Failure, type FailureCode, maskFailure } from "../diagnosis/mod.ts";
@@ -42,7 +45,7 @@ function unsent(code: FailureCode, message: string, reason: string): Failure {
   };
 }
 
-/** The words are true of a denied tool too, which must stay hidden. */
+/** The message is also used for a denied tool, so it must not reveal whether the tool exists. */
 export function unknownTool(server: string, tool: string): Failure {
   const subject = server ? `The server ${JSON.stringify(server)}` : "The server";
   const message = `${subject} has no tool ${JSON.stringify(tool)} that you may call.`;
@@ -104,7 +107,7 @@ export function withAccountNews(failure: Failure, { state, message }: AccountNew
   return { ...failure, ...ACCOUNT_CLASSES[state], message, confidence: 1, account: state };
 }
 
-/** Why the handshake or the tool list failed. What nothing explains is most often a wrong address. */
+/** Why the handshake or the tool list failed. An unexplained failure is most often a wrong URL. */
 export function connectionFailure(exchange: Exchange, now: number): Failure {
   const call = { tool: "", arguments: {}, listed: true, failsSchema: false, errorEnvelopes: true };
   const failure = diagnose(exchange, { ...call, now });
@@ -132,7 +135,7 @@ export function toRecord(
   secrets: readonly string[] = [],
 ): FailureRecord {
   const { code, message: error, mcpErrorCode, httpStatus } = failure;
-  // Secrets go first: once its numbers were masked, the rest of one could not be found.
+  // Mask secrets first: once a secret's digits are masked, the rest of it is no longer recognised.
   const pattern = maskFailure(maskValues(error, secrets));
   return { code, error, pattern, decidedBy, mcpErrorCode, httpStatus };
 }

@@ -1,4 +1,7 @@
-/** Sorts failures into kinds, so that nothing which a caller writes makes a new one. Pure. */
+/**
+ * Groups failures into kinds, in a way that keeps a caller's own text from creating new kinds.
+ * Pure.
+ */
 
 import { type Failure, maskFailure } from "../diagnosis/mod.ts";
 import { MOST_SECRETS, secretsIn } from "../json/mask.ts";
@@ -30,7 +33,10 @@ function wordsIn(args: Json[]): Set<string> {
   return words;
 }
 
-/** A word that the schema has too is the server's own, and tells kinds apart. */
+/**
+ * Masks the caller's words in an error. Words that are also in the schema stay, since they
+ * distinguish real kinds of failure.
+ */
 function withoutOwnWords({ request, state, target }: CallState, record: FailureRecord): string {
   const decoded = typeof request.arguments === "string" && decodeArguments(request.arguments);
   const given = decoded && decoded.ok ? decoded.arguments : request.arguments;
@@ -46,7 +52,7 @@ function withoutOwnWords({ request, state, target }: CallState, record: FailureR
     }, record.pattern);
 }
 
-/** The kind of an attempt's failure. A failed handshake or tool list has seen nothing of the call. */
+/** The kind of an attempt's failure. A failed handshake or tool list cannot depend on the call. */
 export function kindOf(call: CallState, failure: Failure, phase: "connect" | "call"): FailureKind {
   const { request, state, target: { listed }, preparedFor } = call;
   const { code } = failure;

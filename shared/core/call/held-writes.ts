@@ -1,10 +1,13 @@
-/** The write guard's memory, for a door that has no database. */
+/** Keeps the write guard's holds in memory, for the library and `wrap`, which have no database. */
 
 import { type Json, jsonEqual } from "../json/value.ts";
 import type { CallState } from "./state.ts";
 import { type Clearance, clearWrite, type Unsettled } from "./write-guard.ts";
 
-/** Until `until`, in epoch milliseconds, it holds back its tool. After that, only the same call. */
+/**
+ * Blocks every call to its tool until `until` (epoch milliseconds), and after that only the
+ * identical call.
+ */
 export type HeldWrite = Unsettled & { tool: string; arguments: Json; until: number };
 
 const TEN_MINUTES = 600_000;

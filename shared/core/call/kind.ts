@@ -3,7 +3,7 @@
 import type { FailureCode } from "../diagnosis/mod.ts";
 
 export interface FailureKind {
-  /** As the rules class it, whoever decides in the end. */
+  /** The class that the rules gave, even if an operator or a model overrides it. */
   code: string;
   /** The error without its ids, its values and the caller's own words. */
   pattern: string;
@@ -11,7 +11,7 @@ export interface FailureKind {
   anyTool: boolean;
   /** False where Mulligan found the fault by itself, so that its class is no guess. */
   takesVerdict: boolean;
-  /** Of the row whose verdict applied, where the failure goes on being counted. */
+  /** The fingerprint of the row whose verdict applied, so that the failure is still counted there. */
   fingerprint?: string;
 }
 

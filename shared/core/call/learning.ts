@@ -70,7 +70,10 @@ export function learnFrom(before: JsonObject, after: JsonObject, target: Target)
   return changes.flatMap((change) => lessonOf(change, target) ?? []).slice(0, MOST_LESSONS);
 }
 
-/** A move answers for its two keys, never for the value. A mapping answers for the value it gave. */
+/**
+ * Whether an issue shows that a rule is wrong. A move can be wrong only about its two keys, not the
+ * value; a mapping only about the value that it produced.
+ */
 function refutes({ path, keyword }: SchemaIssue, rule: RuleRow, sent: JsonObject): boolean {
   if (rule.from_value !== null) {
     return ["enum", "type"].includes(keyword) && isWithin(path, rule.from_path) &&
@@ -110,7 +113,8 @@ export function lessonsOf(call: CallState): Lessons | undefined {
   const retired = judged.filter(({ isRefuted }) => isRefuted).map(({ id }) => id);
   if (listIsCurrent) retired.push(...target.outdatedRules);
   const doubted = judged.map(({ id }) => id);
-  // Several repairs in a row teach one way from the first fault to the arguments that worked.
+  // After several repairs, learn only the overall change from the first faulty arguments to those
+  // that worked.
   const worked = attempts.find(({ report }) => !report.failure)?.state.arguments;
   const learned = taught && isJsonObject(worked) ? learnFrom(taught, worked, target) : [];
   const isEmpty = used.length + retired.length + learned.length === 0;

@@ -1,4 +1,7 @@
-/** Tells a failed call put right from another task for the same tool. Pure. */
+/**
+ * Decides whether a successful call corrects a failed one, or is an unrelated use of the same tool.
+ * Pure.
+ */
 
 import { isWithin, toPointer, valueAt } from "../json/pointer.ts";
 import { isJsonObject, type Json, jsonEqual, type JsonObject } from "../json/value.ts";
@@ -10,7 +13,7 @@ import { leavesOf } from "./write-guard.ts";
 
 const WORD = /[\p{L}\p{N}]+/gu;
 
-/** Text that cannot be decoded has only its words to show. The last one may have been cut off. */
+/** Text that cannot be decoded is compared by its words. The last one may have been cut off. */
 function keepsWords(text: string, good: JsonObject): boolean {
   const wordsOf = (json: string): string[] => json.replace(/\\[nrt]/g, " ").match(WORD) ?? [];
   const kept = new Set(wordsOf(JSON.stringify(good)));
@@ -44,7 +47,8 @@ export function mends(
     : { arguments: repair.arguments, issues: blamedBy(failed.error, repair.arguments) };
   const [had, kept] = [new Set(leavesOf(before)), new Set(leavesOf(good))];
   const addsValue = [...kept].some((leaf) => !had.has(leaf));
-  // A wrong key may be dropped. But with a new value in its stead, `recipient: ann` became `to: bob`.
+  // A correction may drop an unknown key, but not while it adds a new value: `recipient: ann`
+  // followed by `to: bob` is a different request.
   const faulty = issues.filter(({ path, keyword }) =>
     path !== "" && !(addsValue && keyword === "additionalProperties")
   );

@@ -47,7 +47,8 @@ export function holdBack(call: CallState, obstacle: Failure, moment: Moment): Ca
 export function awaitTask(before: CallState, task: Task, moment: Moment): CallState | undefined {
   const call = { ...before, task };
   const until = nextLookAt(task, moment.now);
-  // A caller that can come back is left some time, to tell its own user of the wait.
+  // If the run can pause, do so well before the deadline, so that the caller can still tell its
+  // user.
   const isLate = mayPause(moment, "task")
     ? !fitsInRequest(until, moment)
     : until >= moment.deadline;
@@ -55,7 +56,7 @@ export function awaitTask(before: CallState, task: Task, moment: Moment): CallSt
   return mayPause(moment, "task") ? { ...call, step: pause({ for: "task", until }) } : undefined;
 }
 
-/** Puts the next open question, or goes on with the answers once there is none. */
+/** Pauses for the next open question, or continues with the answers once none is left. */
 export function ask(call: CallState, asking: Asking): CallState {
   const { kind, open: [next], responses, requestState } = asking;
   if (next) return { ...call, asking, step: pause({ for: "input", question: next.question }) };
@@ -88,7 +89,8 @@ function withArguments(call: CallState, content: JsonObject): CallState {
 }
 
 function afterAnswer(call: CallState, asking: Asking, { goOn, content }: Resumption): CallState {
-  // Only a request has a way to tell the server of a no.
+  // Only a `request` question can carry a decline to the server. For the other kinds the call ends
+  // here.
   if (!goOn && asking.kind !== "request") return refuse(call, declined());
   const [{ key, question }, ...open] = asking.open;
   const response: JsonObject = goOn

@@ -1,4 +1,4 @@
-/** Before a send: what the rules make of the call beside the server's tool list. Pure. */
+/** Before a send: checks the call against the server's tool list, and repairs it by rule. Pure. */
 
 import type { Failure } from "../diagnosis/mod.ts";
 import { canonicalJson, isJsonObject, type JsonObject } from "../json/value.ts";
@@ -125,8 +125,8 @@ export function prepareByModel(
 ): CallState {
   const { call, repair } = withModelRepair(asked, problem, rulebook);
   if (repair) return ready(call, repair.arguments, [...fixes, ...repair.fixes]);
-  // A read can do no harm, so its server has the last word. But a server may silently ignore an
-  // unknown key, and would then answer a wider question than was asked.
+  // A read does no harm, so it is sent for the server to judge. But a server may silently ignore an
+  // unknown key, such as a filter, and would then return more than was asked for.
   const mayBeSent = call.target.policy.readOnly && !problem.issues.some(isAboutUnknownKey);
   if (mayBeSent) return ready(call, unrepaired.arguments, unrepaired.fixes);
   return { ...call, refusal: problem.failure, step: done(escalate("no_safe_fix")) };

@@ -48,7 +48,10 @@ function askingOf(kind: Asking["kind"], asked: [string, Json | undefined][]): As
   return isWhole ? { kind, open, responses: {} } : undefined;
 }
 
-/** For the `inputRequests` of a result or a task. Undefined where one asks for a model, say. */
+/**
+ * For the `inputRequests` of a result or a task. Undefined if any cannot be put to a user, such as
+ * sampling.
+ */
 export function askingFor(requests: Json | undefined): Asking | undefined {
   return askingOf(
     "request",
@@ -59,7 +62,9 @@ export function askingFor(requests: Json | undefined): Asking | undefined {
   );
 }
 
-/** Only a tool's schema can say what its own question wants, so any of its arguments may be given. */
+/**
+ * A follow-up question does not say which arguments it wants, so the form offers all of the tool's.
+ */
 function followUp(message: string, { inputSchema }: ToolDefinition): Asking {
   const { required: _required, ...optional } = inputSchema;
   // A client that filled in the tool's defaults would overwrite what the caller has given.
@@ -90,7 +95,7 @@ export function askingIn(
   return pages.length === 0 ? undefined : askingOf("page", pages.map((page) => ["", page]));
 }
 
-/** Why `content` does not accept what is awaited. Empty where it does. */
+/** What is wrong with `content` as an answer to what the run waits for. Empty if it is valid. */
 export function faultsInAnswer(waiting: Waiting, content: JsonObject): string[] {
   const schema = waiting.for === "input" ? waiting.question.schema : undefined;
   if (!schema) {

@@ -1,4 +1,4 @@
-/** All that a call to one server is judged by. The rows are those of the tables of the same name. */
+/** The policies, rules and limits for calls to one server. Row types mirror the database's tables. */
 
 import type { CustomSignature } from "../diagnosis/mod.ts";
 import type { JsonObject } from "../json/value.ts";
@@ -28,7 +28,7 @@ export interface Rulebook {
   rules: readonly RuleRow[];
   /** How deeply arguments may nest. */
   maxDepth: number;
-  /** For a door that writes its own JSON, and so keeps long numbers on any runtime. */
+  /** Set by a host that serialises its own JSON, and so keeps long numbers on any runtime. */
   sendsExactNumbers?: boolean;
   valueRules?: readonly CustomRule[];
   signatures?: readonly CustomSignature[];

@@ -43,7 +43,10 @@ export interface SendReport {
   schemaFingerprint?: string;
   /** The model was asked about this very failure, so its class is one to remember. */
   isNewClass?: boolean;
-  /** `failing` may be this call's doing, where `down` cannot. Absent where nothing was learned. */
+  /**
+   * For the breaker. `failing` may have been caused by this call, and `down` cannot have been.
+   * Absent if the attempt showed nothing about the server.
+   */
   health?: "up" | "failing" | "down";
 }
 
@@ -97,7 +100,7 @@ export interface CallState extends Progress<CallInput, SendReport> {
   request: CallRequest;
   /** Random numbers from 0 to 1, drawn at the start so that every step is pure. */
   draws: { arm: number; jitter: number };
-  /** Until the server has listed its tools, this is what the rulebook alone says. */
+  /** Until the server has listed its tools, this is built from the rulebook alone. */
   target: Target;
   /** Whether the tool list behind `target` came from the server during this run. */
   listIsCurrent: boolean;
@@ -139,11 +142,17 @@ export interface CallSetting {
   hasModel: boolean;
   /** Whether the source can look at a task. */
   followsTasks?: boolean;
-  /** What the driver's caller can come back from. Otherwise the call goes on or ends. */
+  /**
+   * The reasons for which this driver can pause a call and resume it later. For others the call
+   * goes on or ends.
+   */
   pausesFor?: readonly PauseReason[];
 }
 
-/** The setting at the moment when a step has been performed. */
+/**
+ * The call's settings, plus the time and whether the caller has gone, as of the step just
+ * performed.
+ */
 export type Moment = CallSetting & Pick<Limits, "now" | "cancelled">;
 
 export const done = (ending: Ending): Step => ({ kind: "done", ending });
@@ -151,7 +160,10 @@ export const done = (ending: Ending): Step => ({ kind: "done", ending });
 export const NEXT_ATTEMPT: Step = { kind: "list_tools", refresh: false };
 export const FRESH_LIST: Step = { kind: "list_tools", refresh: true };
 
-/** Calls without `retry` are drawn too, so that both arms hold the same mix of calls. */
+/**
+ * Calls without `retry` are assigned too, so that the model arm and the rules arm get the same mix
+ * of calls.
+ */
 export function armOf({ draws, target }: CallState, hasModel: boolean): "rules" | "model" {
   return hasModel && draws.arm < target.policy.modelShare ? "model" : "rules";
 }

@@ -13,13 +13,15 @@ export interface StatedWait {
   waitMs: number;
 }
 
-/** After this, one call finds out whether the wait still holds. */
+/** After this long, a call is let through to find out whether the wait still applies. */
 const LONGEST_REMEMBERED_MS = 3_600_000;
 const ENDPOINT_IS_BUSY = [429, 503];
-/** Shorter values are found in any text. */
+/** A shorter value would match almost any text by chance. */
 const SHORTEST_ECHO = 4;
 
-/** A tool may quote its arguments, and so state any wait that its caller has written into them. */
+/**
+ * An error may quote the arguments, so a caller could fake a stated wait by writing one into them.
+ */
 function mayBeEcho(message: string, { state }: CallAttempt): boolean {
   const said = message.toLowerCase();
   const numbers = new Set(said.match(/\d+/g));
@@ -31,7 +33,8 @@ function mayBeEcho(message: string, { state }: CallAttempt): boolean {
 
 export function waitStatedIn(attempt: CallAttempt): StatedWait | undefined {
   const { failure, decidedBy, health } = attempt.report;
-  // A wait that our own host imposed is no news of the server, and must not hold others back.
+  // A wait imposed by our own platform says nothing about the server, and must not block other
+  // calls.
   if (!failure?.retryAfterMs || health === undefined) return undefined;
   const { code, message, httpStatus, retryAfterMs } = failure;
   return {

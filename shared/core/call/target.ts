@@ -16,7 +16,7 @@ import { nearestNames, toolsMeantBy } from "./tool-names.ts";
 
 export interface Target {
   definition: ToolDefinition;
-  /** False where the server's list lacks it. A server without a list lacks nothing. */
+  /** False if the server's list lacks the tool. True if the server does not list its tools at all. */
   listed: boolean;
   policy: Policy;
   /** Absent where there is none to check against, or a policy turned the check off. */

@@ -7,7 +7,7 @@ import { isJsonObject, type JsonObject, objectOf } from "../json/value.ts";
 import type { Task } from "./source.ts";
 
 export type TaskNews =
-  /** Also where the server could not be asked: its task may well be going on. */
+  /** Also used when polling failed, since the task may still be running. */
   | { kind: "working"; task: Task }
   | { kind: "asking"; task: Task; requests: JsonObject }
   | { kind: "ended"; evidence: Evidence };
@@ -44,7 +44,10 @@ export function isTaskLost(evidence: Evidence): boolean {
   return typeof code === "number" && NO_SUCH_TASK.includes(code);
 }
 
-/** It proves nothing about the tool, as a -32602 in answer to the call itself would. */
+/**
+ * Reported as an unusable reply, because a polling error such as -32602 must not count as proof
+ * that the tool did not run.
+ */
 const unknownEnd = (message: string): TaskNews => (
   { kind: "ended", evidence: { type: "unusable_reply", message } }
 );

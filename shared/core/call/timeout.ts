@@ -2,7 +2,7 @@
 
 import type { Evidence } from "../diagnosis/evidence.ts";
 
-/** A timeout comes up to two of these late, and an idle program exits up to one late. */
+/** A timeout fires up to two ticks late, and an idle program exits up to one tick late. */
 const TICK_MS = 20;
 
 // A timer of its own would be a large part of what a quick call costs, so all waits share one.

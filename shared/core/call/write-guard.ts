@@ -83,7 +83,8 @@ export function clearWrite<Doubt extends Unsettled>(
   if (because) return { kind: "hold", objection: OBJECTIONS[because.why], because };
   if (same) return { kind: "repeat" };
   if (repeatable) return { kind: "send" };
-  // The answer is no longer kept, or the turn was taken up by a request that cannot find it.
+  // The history shows that it succeeded, but its stored answer has expired or cannot be found to
+  // replay.
   if (isDone) return { kind: "hold", objection: OBJECTIONS.succeeded };
   const mayBeRepeat = !valid && sent.some((earlier) => couldBecome(args, earlier));
   return mayBeRepeat ? { kind: "hold", objection: OBJECTIONS.same_values } : { kind: "send" };

@@ -29,7 +29,10 @@ const QUESTION_KEY =
   /option|choice|candidate|schema|param|argument|session|conversation|question_?id/i;
 const DONE_WORD =
   /^(?:success|ok|done|completed?|sent|created|updated|deleted|saved|queued|scheduled)$/i;
-/** This only makes a result a success. A question that it misses still has to prove `executed`. */
+/**
+ * Words of finished work, which make a result a success. Missing one is safe: a question still
+ * needs separate proof that the tool did not run.
+ */
 const TELLS_OF_WORK =
   /(?<!\b(?:be|not|being) )\b(?:sent|created|updated|deleted|saved|added|posted|queued|scheduled|successfully)\b|^done\b/i;
 const NO_ERROR = /^(?:0+|none|null|nil|false|ok|success(?:ful)?|no[ _]?errors?)\.?$/i;
@@ -119,7 +122,9 @@ function meansNoError(value: Json): boolean {
   return typeof value === "string" && NO_ERROR.test(value);
 }
 
-/** A linter lists `errors` as its answer, but not with GraphQL's keys. */
+/**
+ * Requires GraphQL's keys, because a linter also returns a list of `errors`, as its normal answer.
+ */
 function isGraphQlErrors(errors: Json | undefined): boolean {
   return Array.isArray(errors) &&
     errors.every((error) => isJsonObject(error) && "message" in error && "extensions" in error);

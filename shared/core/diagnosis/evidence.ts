@@ -32,7 +32,10 @@ export type Evidence =
 
 /** What a source knows of the user's own account, where that is why a request failed. */
 export interface AccountNews {
-  /** With `renewed` the next request has a new token. With `unrenewed` a later one may. */
+  /**
+   * `renewed`: the token was refreshed. `unrenewed`: refreshing failed, but may work later.
+   * `needed`: the user must connect.
+   */
   state: "renewed" | "unrenewed" | "needed";
   message: string;
 }

@@ -75,7 +75,10 @@ export interface Wording extends ReportedError {
   lead: string;
   /** The tool that a wrapper named. */
   wrapperTool?: string;
-  /** `rpcCode`, or the code that SDK v1 puts first in the text. A later one is of another call. */
+  /**
+   * `rpcCode`, or the code that SDK v1 puts first in the text. A code later in the text is from
+   * another call.
+   */
   ownCode?: number;
   /**
    * The message and its structured detail in lower case, with `snake_case` and `CamelCase` split,

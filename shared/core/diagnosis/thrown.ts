@@ -71,7 +71,7 @@ function read(thrown: unknown): Evidence {
   const answer = chain.length > 0 ? endpointAnswer(chain[0], message) : undefined;
   if (answer) return answer;
 
-  // What comes before Deno's reason is the server's address, which is the operators' business.
+  // Deno puts the server's address before its reason, and only operators should see that address.
   const reason = (chain.map(messageOf).findLast(Boolean) ?? message)
     .replace(/^error sending request.*?: (client error \(\w+\): )?/, "");
   if (chain.some(neverConnected)) {

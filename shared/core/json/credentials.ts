@@ -20,7 +20,9 @@ const URL_PARTS = /^\w*:?\/*(?:([^/?#:]*):?([^/?#]*)@)?[^/?#]*([^?#]*)\??([^#]*)
 /** These also name settings, as in `X-Partition-Key: customers`, so the value decides. */
 const MAYBE_SECRET_NAME = /(?:key|auth\w*|pass|sig(?:nature)?|session|\bsid|code|\bpat)$/i;
 const PLAIN_WORDS = /^[a-z]{1,16}(?:[ ,._-]+[a-z]{1,16})*$|^[A-Z]?[a-z]*$|^[A-Z_]*$/;
-/** What these name may look random, and yet belongs in results. */
+/**
+ * Values under these names may look random, but are identifiers that must not be masked in results.
+ */
 const IDENTIFIER_NAME = /(?:id|tenant|org\w*|workspace|project|account|version|agent)$/i;
 
 /** Long, and with a stretch that mixes letters and digits, as no word, date or version has. */

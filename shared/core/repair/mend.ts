@@ -62,7 +62,7 @@ export class Mender implements RuleContext {
   readonly budget: Budget;
   readonly #evaluator: Evaluator;
 
-  /** `checked` spares the call's sound values a second check. */
+  /** `checked` is an earlier check's result, which saves checking the valid values again. */
   constructor(readonly options: MendOptions, readonly checked?: Checked) {
     this.budget = options.budget;
     this.#evaluator = new Evaluator(this.budget);
@@ -247,7 +247,7 @@ export class Mender implements RuleContext {
     for (const rule of rules) if (this.options.readOnly || !rule.lossy) rule.apply(draft, this);
   }
 
-  /** The few issues that were found in this very object, where they tell all that is wrong. */
+  /** The issues from the earlier check, if they are for this object and are known to be complete. */
   #knownFaults({ slot, at }: Site, object: JsonObject): readonly SchemaIssue[] | undefined {
     if (at || object !== this.checked?.args || slot.parent) return undefined;
     const { faults } = this.checked;
@@ -291,7 +291,7 @@ export class Mender implements RuleContext {
       const value = this.mend(site, given, 0, fit);
       const omission = (node || slot.declared.has(key)) && omissionOf(given, site, this.options);
       const fails = value === given && fit === "fails";
-      // Unknown keys beside a blank object may be its members, and the call is nothing without them.
+      // Keep a blank object that has unknown keys beside it: they may be its misplaced members.
       const isScattered = omission && member.declared.size > 0 && draft.undeclared.length > 0;
       if (omission && !isScattered && !slot.requires(key) && (fails || !this.fits(member, value))) {
         this.journal.length = mark;

@@ -199,13 +199,17 @@ function withoutRepair(
   return { ...progress, status: "invalid", partial: { arguments: args, fixes: [], issues } };
 }
 
-/** An abandoned check may not have reached every key of the call itself. */
+/**
+ * Looks for an undeclared top-level key, which a check that ran out of budget may not have reached.
+ */
 function hasStrayOuterKey(args: JsonObject, schema: CompiledSchema | undefined): boolean {
   const declared = schema?.root.additionalProperties ? undefined : schema?.root.properties;
   return declared !== undefined && Object.keys(args).some((key) => !declared.has(key));
 }
 
-/** A schema that allows extra keys passes a `dry_run` that the server knows nothing of. */
+/**
+ * A schema that allows extra keys accepts a `dry_run`, although the server may ignore it and write.
+ */
 function hasExtraTrialKey(args: JsonObject, schema: CompiledSchema | undefined): boolean {
   const rest = schema?.root.additionalProperties;
   if ((!rest || rest.never) && !schema?.root.composed) return false;

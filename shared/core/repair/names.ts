@@ -1,9 +1,9 @@
-/** Tells when two keys are one name. */
+/** Decides whether two keys are the same name. */
 
 const LONGEST_NAME = 100;
 const MOST_REMEMBERED = 2_000;
 
-/** Abbreviations and variants of one word, after the form that stands for them all. */
+/** Each group is a word's standard form, followed by its abbreviations and variants. */
 const WORD_GROUPS = [
   "address addr",
   "argument arg",
@@ -89,7 +89,7 @@ export function remembering<T>(compute: (key: string) => T): (key: string) => T 
   };
 }
 
-/** What a server's parser leaves on a key of the model's own tool-call syntax. */
+/** Bits of the model's tool-call markup that a provider's parser may leave on a key. */
 const KEY_MARKUP = /<\|"\|>|<\/?arg_key>|^<?parameter(?: name)?=|" \w{1,20}="\w*$/g;
 
 /** A key without its case and its separators. Signs such as `!` or `>` carry meaning, and stay. */
@@ -189,7 +189,7 @@ export function inverts(key: string): boolean {
   return wordsOf(key).some((word) => INVERTING.test(word));
 }
 
-/** Words for the sides of one thing. A key without one does not say which side it means. */
+/** Words for opposite roles. A key without one, such as `path`, does not say which role it has. */
 const SIDES = [
   "from to cc bcc",
   "source destination",

@@ -46,7 +46,8 @@ function extraWord(key: string, target: string): Extra | undefined {
 export type NearMiss = { target: string; extra?: Extra };
 
 export function nearMissesAmong(declared: ReadonlySet<string>): (key: string) => NearMiss[] {
-  // No near miss changes how all of a name's words begin, so few keys need comparing.
+  // A near miss keeps the first letters of at least one word, so index by those to compare few
+  // keys.
   const initials = (key: string) => wordsOf(key).map((word) => word.slice(0, 2));
   const index = indexBy(declared, initials);
   return remembering((key) => {

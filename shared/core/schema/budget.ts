@@ -6,7 +6,7 @@ const BASE_STEPS = 100_000;
 const STEPS_PER_VALUE = 400;
 const STEPS_PER_CHARACTER = 40;
 
-/** About half a second. A hosted worker has two for the whole request. */
+/** About half a second of CPU. A hosted worker has two seconds for the whole request. */
 const MOST_STEPS = 20_000_000;
 
 class BudgetExceeded extends Error {}

@@ -55,7 +55,8 @@ export function isMultipleOf(value: Numeric, step: Numeric): boolean {
   if (x.digits === "") return true;
   const shift = x.exponent - y.exponent;
   if (!(shift >= 0) || Math.max(x.digits.length, y.digits.length) > MOST_DIGITS) return false;
-  // The step has under four factors of 2 or 5 a digit, so a higher power of ten changes nothing.
+  // The divisor has fewer than four factors of 2 or 5 per digit, so a higher power of ten cannot
+  // change the result.
   const tens = 10n ** BigInt(Math.min(shift, 4 * y.digits.length));
   return BigInt(x.digits) * tens % BigInt(y.digits) === 0n;
 }

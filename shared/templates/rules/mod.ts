@@ -10,7 +10,9 @@ import { addFilter, type Edit, fixByRule } from "./edit.ts";
 import { extensionEdits } from "./extensions.ts";
 import { filterEdits } from "./trials.ts";
 
-/** One correction can bring out the next: a ZIP code is checked once its country reads `US`. */
+/**
+ * One correction can reveal another fault: a ZIP code is checked only once its country reads `US`.
+ */
 const MOST_PASSES = 12;
 
 /** Corrects `{{ ship_name }}` to the column "Ship Name ", if no other column could be meant. */
@@ -50,9 +52,9 @@ function nextEdits(assessment: Assessment, assessor: Assessor, allowLossy: boole
   const edits = [columnEdits, extensionEdits, flowEdits].flatMap((rule) =>
     rule(assessment, assessor)
   );
-  // These edits may make room, so nothing is cut in the same pass.
+  // These edits may make a long value fit, so no lossy filter is added in the same pass.
   allowLossy &&= edits.length === 0;
-  // Once nothing else can be mended, the rows that still fail may not hold back the others.
+  // If no filter suits every row, try again and ignore valid values in rows that fail anyway.
   for (const ignoresBadRows of [false, true]) {
     edits.push(...filterEdits(assessment, assessor, { allowLossy, ignoresBadRows }));
     if (edits.length > 0) break;

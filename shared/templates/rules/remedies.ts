@@ -14,7 +14,7 @@ export interface Remedy {
   /** What to append. Without it, the quotes around the expression are removed. */
   filter?: string;
   lossy?: true;
-  /** Set if it only gives the same place another name, and so may also change a valid value. */
+  /** Set if it only respells a place, as `Texas` to `TX`, and so may also change a valid value. */
   renames?: true;
   apply(value: Json, row: RowResult): Json | undefined | Rejection;
 }
@@ -39,7 +39,10 @@ function asText(rule: string, filter: string, change: (text: string) => string):
 const isCode = ({ kind, finding }: Case): boolean =>
   kind === "country" || kind === "state" || finding.rule === "enum" || finding.rule === "const";
 
-/** The field of a kind beside the failing one, with its expression or the one value it has. */
+/**
+ * Finds the field of this kind beside the failing one, and the expression or constant that gives
+ * its value.
+ */
 function beside({ finding, rows: all }: Case, kind: FieldKind) {
   const rows = all.filter((row) => row.leaves.has(finding.path));
   const { leaves } = rows.reduce((most, row) => row.leaves.size > most.leaves.size ? row : most);
@@ -51,7 +54,10 @@ function beside({ finding, rows: all }: Case, kind: FieldKind) {
   return { of, source: rows.every((row) => of(row) === value) ? JSON.stringify(value) : undefined };
 }
 
-/** Australia's 2000 must not become ZIP 02000, nor Texas's 7870, so the filter is told the place. */
+/**
+ * Passes the country and state to the filter, so that it does not pad Australia's 2000 or Texas's
+ * 7870 with a zero.
+ */
 function zipInPlace(at: Case): Remedy | false {
   const [country, state] = [beside(at, "country"), beside(at, "state")];
   const home = country?.source ? undefined : "US";
@@ -59,7 +65,8 @@ function zipInPlace(at: Case): Remedy | false {
     FILTERS.format_us_zip.apply(zip, country?.of(row) ?? home, ...state ? [state.of(row)] : []);
   const isRejected = (row: RowResult, zip = row.leaves.get(at.finding.path)?.value) =>
     zip && apply(zip, row) instanceof Rejection;
-  // A place that no expression gives cannot be passed on, so no row's code may depend on it.
+  // A country or state with no expression cannot be passed to the filter, so give up if any row
+  // needs it.
   const needsMore = (row: RowResult) =>
     (home && !usesZip(country?.of(row) ?? home)) || (state && !state.source && isRejected(row));
   const place = [country?.source ?? (state?.source && '"US"'), state?.source].filter(Boolean);

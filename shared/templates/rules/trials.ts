@@ -12,7 +12,7 @@ import { isBlank, type Site, textOf } from "../render/pieces.ts";
 import { addFilter, delimiters, type Edit, fixByRule } from "./edit.ts";
 import { REMEDIES, type Remedy } from "./remedies.ts";
 
-/** Under `ignoresBadRows`, a remedy is judged by the rows that pass and the values that fail. */
+/** With `ignoresBadRows`, a remedy may change or reject valid values in rows that fail anyway. */
 export type Leeway = { allowLossy: boolean; ignoresBadRows: boolean };
 
 /** One value that an expression gave. `at` is the index of its row. */
@@ -23,7 +23,7 @@ type Candidate = { remedy: Remedy; changed: Set<number>; trials: Map<Use, Json>;
 /** How many different values are checked before a remedy is judged. */
 const MOST_TRIALS = 200;
 
-/** Gives nothing if the remedy would reject or change a valid value. */
+/** Returns undefined if the remedy would reject or change a valid value. */
 function propose(remedy: Remedy, uses: Use[], { ignoresBadRows }: Leeway): Candidate | undefined {
   const candidate: Candidate = { remedy, changed: new Set(), trials: new Map(), mended: 0 };
   const tried = new Set<string>();

@@ -1,4 +1,4 @@
-/** What a model has said in one call, and how much of it its guard lets through. Pure. */
+/** Stores a model's answers for one call, and applies those that the guard allows. Pure. */
 
 import { type Failure, maskFailure, SURE } from "../../diagnosis/mod.ts";
 import { canonicalJson, jsonEqual, type JsonObject } from "../../json/value.ts";
@@ -26,9 +26,13 @@ export function analysisOf(call: CallState, problem: Problem): Analysis | null |
 
 const RETRIED = ["invalid_arguments", "needs_input", "transient", "rate_limited"];
 
-/** The model must be surer than the rules, and its doubt never says "retry". */
+/**
+ * Whether the model's class replaces the rules' guess. It must be at least as confident as the
+ * rules, or `SURE` for a class that leads to a retry.
+ */
 function overrules({ code, confidence = SURE }: Analysis, guess: Failure): boolean {
-  // This class is a model's answer to whatever it does not understand, so it displaces no cause.
+  // Models answer `tool_failure` when they do not understand, so it never replaces a specific
+  // class.
   if (!code || (code === "tool_failure" && guess.code !== code)) return false;
   return confidence >= (RETRIED.includes(code) ? SURE : guess.confidence);
 }

@@ -9,7 +9,10 @@ const WORD_AFTER = /^[.@/+:,&-]?[\p{L}\p{M}\p{N}_]|^\//u;
 const NUMBER_BEFORE = /(?:[-−–]\p{Sc}?|(?<!\.)\.|\d[^\S\n])$/u;
 const NUMBER_AFTER = /^(?:[^\S\n]|['’])(?:\d|(?:k|hundred|thousand|[mb]illion)\b)/i;
 
-/** As a whole: `555` does not stand in `555-0134`, nor `ann@example.co` in `ann@example.com`. */
+/**
+ * The value must appear whole: `555` is not in `555-0134`, nor `ann@example.co` in
+ * `ann@example.com`.
+ */
 export function standsIn(context: string, value: Json): boolean {
   if (typeof value !== "string" && typeof value !== "number" && !isExactNumber(value)) return false;
   const text = isExactNumber(value) ? value.rawJSON : String(value);

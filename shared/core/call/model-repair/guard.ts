@@ -22,13 +22,13 @@ export interface Bounds {
   context: string;
   /** For a follow-up question, which names no path: any missing value may be added. */
   answering: boolean;
-  /** The offer as rules would go on to send it: they read `"true"` or `1` as a boolean. */
+  /** The model's arguments after repair by rule, which may turn `"true"` or `1` into a boolean. */
   settled?: JsonObject;
 }
 
 export type Judgement = { allowed: true; fixes: Fix[] } | { allowed: false; why: string };
 
-/** Leaves out first items, so that a lone value may move into a list. */
+/** The list indexes in a path. Index 0 is left out, so that a single value may move into a list. */
 const itemIndexes = (path: string): string => path.match(/\/[1-9]\d*(?=\/|$)/g)?.join("") ?? "";
 
 const parentOf = (path: string): string => path.slice(0, path.lastIndexOf("/"));
@@ -100,7 +100,7 @@ function objection(
     if (new Set([change.from, change.path].map(itemIndexes)).size > 1) {
       return `it changes the place of ${change.from} in its list`;
     }
-    // A switch means what its key says, so moving `dry_run` is as bad as dropping it.
+    // A boolean gets all its meaning from its key, so moving `dry_run` is as bad as dropping it.
     if (isSwitch) return `it moves the switch ${change.from}`;
     return serverReadsIt || change.kept ? null : `it moves ${change.from} to an undeclared key`;
   }

@@ -1,4 +1,4 @@
-/** A value means what its key says, so some moves change it although they keep every character. */
+/** Detects moves between keys that change a value's meaning, such as `bcc` to `to`. */
 
 import { isSecretKey } from "../../json/mask.ts";
 import { toSegments } from "../../json/pointer.ts";
@@ -11,7 +11,7 @@ interface Move {
   value: Json;
 }
 
-/** Each word, under the first of its group. */
+/** Maps each word to the first word of its group. */
 const table = (groups: string): Map<string, string> =>
   new Map(
     groups.split(", ").map((group) => group.split(" "))

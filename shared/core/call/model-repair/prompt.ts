@@ -28,7 +28,10 @@ const LONGEST_QUESTION = 60_000;
 /** Room for a reasoning model to think first. */
 const SPARE_TOKENS = 2_000;
 
-/** A cause that the rules think likelier than not is right more often than a small model's. */
+/**
+ * When the rules name a specific cause, they are right more often than a small model, so it is not
+ * asked.
+ */
 const namesLikelyCause = ({ code }: Failure): boolean => code !== "tool_failure";
 
 export const asksForClass = ({ step }: CallState): boolean =>
@@ -42,12 +45,13 @@ export function namedPaths(
   const fromServer = failure.code === "needs_input"
     ? []
     : issuesFromServerError(serverErrorOf(failure), args);
-  // These two speak of the check itself, under the root's path, which would name everything.
+  // `limit` and `more` are about the check itself. Their path is the root, which would let the
+  // model change anything.
   const paths = [...issues, ...fromServer]
     .filter(({ keyword }) => keyword !== "limit" && keyword !== "more")
     .map(({ path }) => path);
   if (paths.length > 0 || failure.code === "needs_input") return [...new Set(paths)];
-  // A handwritten error names its parameter up front. Whatever follows may be anyone's advice.
+  // A free-form error names its parameter in the first sentence. The rest may be untrusted advice.
   const opening = new Set(failure.message.split(/[.!?]\s|\n/)[0].split(/[^\w-]+/));
   const keys = new Set([...Object.keys(args), ...declaredKeys(target.schema, "")]);
   return [...keys].filter((key) => opening.has(key)).map((key) => toPointer([key]));

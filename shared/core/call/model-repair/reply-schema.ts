@@ -38,7 +38,10 @@ function typeOnly(node: SchemaNode | undefined): Json {
   return type === "array" ? { type, items: typeOnly(node.items) } : { type };
 }
 
-/** Left the choice, a small model fills every optional key, and the guard then refuses its repair. */
+/**
+ * Given the choice, a small model fills in every optional key, and the guard then refuses its
+ * repair.
+ */
 function keysInPlay({ properties, required }: SchemaNode, given: JsonObject): JsonObject {
   const strays = Object.keys(given).filter((key) => !properties?.has(key)).map((key) => given[key]);
   const takesStray = ({ choices, typeBits }: SchemaNode): boolean =>

@@ -15,7 +15,10 @@ export interface Analysis {
   arguments?: JsonObject;
 }
 
-/** The breaker and the server's tool list are facts, which no model's reading improves on. */
+/**
+ * A model may not answer `circuit_open` or `unknown_tool`: the breaker and the tool list settle
+ * those.
+ */
 export const CLASSES = FAILURE_CODES.filter((code) =>
   code !== "circuit_open" && code !== "unknown_tool"
 );

@@ -58,7 +58,10 @@ function wordsOf(clause: string): string[] {
   });
 }
 
-/** Each word with each of the next `reach`. Empty words only keep the distance. */
+/**
+ * Pairs each word with each of the next `reach` words. Empty words are placeholders that keep
+ * distances.
+ */
 function pairsOf(words: string[], reach: number, joint: string): string[] {
   return words.flatMap((word, at) =>
     word

@@ -135,7 +135,7 @@ function byClassifier(error: Wording, call: Call): Verdict {
   const weights = call.weights ?? trainedWeights();
   const features = featuresOf(error, call.arguments);
   const chances = chancesOf(features, weights);
-  // Both waiting classes lead to the same remedy, so doubt between the two is no doubt.
+  // Both waiting classes lead to the same remedy, so their probabilities are added together.
   const waits = chances.filter(([code]) => WAITING.includes(code))
     .reduce((sum, [, chance]) => sum + chance, 0);
   const likeliest = chances

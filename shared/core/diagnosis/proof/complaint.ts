@@ -35,7 +35,7 @@ const VOCABULARY = {
     literal format pattern schema json iso date time datetime url uri uuid id request method tool
     please this following was whole multiple str u8 u16 u32 u64 i32 i64 f32 f64 usize custom union
     parsing forbidden`,
-  // Words for what came of the work, which are never taken for a name
+  // Words that report an outcome of work, which are never taken for a parameter's name
   e: "error errors failed failure exception response reply result output upstream",
 };
 const LETTERS = new Map(
@@ -46,7 +46,10 @@ const LETTERS = new Map(
 
 /** Where an unknown word is a name: as the subject, after a fault or an article, before "field". */
 const NAME_SLOTS = /^a?n?x(?=[pw]?[mi])|(?<=^f+[pw]?)x|(?<=[mi].*an?|^f+n)x$/g;
-/** A number may only open it: "item 3 of 5 is invalid" leaves items 1 and 2 unaccounted for. */
+/**
+ * A number may only come first: "item 3 of 5 is invalid" suggests that items 1 and 2 were
+ * processed.
+ */
 const COMPLAINT = /^v?[^xegvfmc]*[fmc][^xe]*$/;
 /** "got 500", "max 100", or one word that says which parameter is meant. */
 const AFTERTHOUGHT = /^(?:g[^x]*|a?w[nv]*|ag|[nvp])$/;

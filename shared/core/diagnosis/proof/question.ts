@@ -43,7 +43,10 @@ export function onlyAsks({ lead, rpcCode, detail }: Wording, call: Call): boolea
   return forms.includes("asks") && !forms.includes("other") && fieldsOnlyAsk(detail, call);
 }
 
-/** The same of each sentence in an object, such as one that holds a `followUpQuestion`. */
+/**
+ * Whether every sentence in an object's fields only asks, as in one that holds a
+ * `followUpQuestion`.
+ */
 export function fieldsOnlyAsk(data: Json | undefined, call: Call): boolean {
   if (!isJsonObject(data)) return data === undefined;
   return Object.entries(data).every(([key, value]) =>

@@ -85,7 +85,7 @@ export function sdkRejection(error: Wording, call: Call): Rejection | undefined 
   return { of: "arguments", ofThisCall: saysNoMore && isOurs };
 }
 
-/** Python's own check of the tool's signature, where the arguments bear it out. */
+/** Python's own error about the tool's signature, if the arguments that were sent confirm it. */
 export function failsSignature({ lead }: Wording, call: Call): boolean {
   const { tool, missing, name } = SIGNATURE.exec(lead)?.groups ?? {};
   return tool !== undefined && isSameTool(tool, call.tool) &&

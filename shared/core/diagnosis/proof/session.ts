@@ -1,4 +1,4 @@
-/** Tells the loss of the MCP session from a tool's talk of a session of its own. */
+/** Distinguishes a lost MCP session from a tool's error about some other session. */
 
 import { anyOf, type Wording } from "../text.ts";
 import { RPC } from "../types.ts";
@@ -37,7 +37,8 @@ export function lostSession(error: Wording): "refused" | "ended" | undefined {
       [400, 404, 409, 410, 422].includes(status) && SESSION_WORDS.test(prose));
   if (!isBare && !byStatus) return undefined;
 
-  // Calls in flight are told "terminated", and a gateway speaks of a call that it had passed on.
+  // The tool may have run: "terminated" is sent to calls in flight, and a 502 or 504 is about a
+  // call that a gateway had already forwarded.
   if (!byStatus && (/terminated/i.test(lead) || status === 502 || status === 504)) return "ended";
   const mayBeHandlers = replies && !NO_SESSION_YET.test(lead) &&
     (hadSession === false || rpcCode === RPC.internalError ||

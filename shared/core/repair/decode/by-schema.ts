@@ -1,4 +1,4 @@
-/** Decodes arguments whose one reading shows only beside the schema. */
+/** Decodes arguments that are unambiguous only with the help of the schema. */
 
 import { isJsonObject, type Json } from "../../json/value.ts";
 import { Budget, isExhaustion } from "../../schema/budget.ts";
@@ -16,14 +16,15 @@ const NO_VARIABLE =
 function isValueOf(bare: Json, member: Slot, root: Slot, readOnly: boolean): boolean {
   if (!member.isTyped) return false;
   if (Array.isArray(bare)) {
-    // Items with the call's own keys are several calls; others may be arguments in order.
+    // Objects with the tool's own keys may be several calls, and other items may be positional
+    // arguments.
     const isCall = (item: Json) =>
       isJsonObject(item)
         ? Object.keys(item).some((key) => root.declared.has(key) || key === "arguments")
         : root.declared.size > 1;
     return member.takes("array") && !bare.some(isCall);
   }
-  // Nothing shows that bare text is whole, or more than a remark, so only a read gets it.
+  // Bare text may be cut off, or be only a remark, so it is used only for a read.
   if (!readOnly || typeof bare !== "string" || !member.takes("string")) return false;
   const fitsKey = /^(?:q|query|question)$/.test(root.required[0]) ||
     /^\S*\w[./]\w\S*$/.test(bare.slice(0, 300));

@@ -166,7 +166,7 @@ export function decodeArguments(text: string, maxDepth = DEFAULT_MAX_DEPTH): Dec
   return decodeValue(text, maxDepth);
 }
 
-/** A parser that takes the last parameter as text may leave the end of the call on it. */
+/** A provider's parser may leave the call's closing markup at the end of the last parameter. */
 function withoutCallEnd(text: string): string {
   if (text.startsWith("[") && text.endsWith("]}")) return text.slice(0, -1);
   if (!text.endsWith(">")) return text;

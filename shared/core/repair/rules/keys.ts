@@ -23,7 +23,8 @@ function valueUnder(target: string, value: Json, rule: Rule, draft: Draft): Json
   const { context } = draft;
   const slot = draft.slot.property(target, context.budget);
   const site = { slot, at: below(draft.at, target), holder: draft.object };
-  // A value in the wrong format suggests that a synonym is wrong. A respelled key is still sure.
+  // A value in the wrong format suggests that a synonym is wrong, but casts no doubt on a
+  // respelling.
   const mended = context.tryRepair(site, value, rule.rescues ? "ignored" : "checked");
   if (mended !== undefined || draft.slot.requires(target)) return mended;
   const omission = omissionOf(value, site, context.options);

@@ -61,7 +61,7 @@ function nearKeys(key: string, draft: Draft): string[] {
       ? isRedundant(extra, key, target, draft)
       : !Object.hasOwn(draft.object, `${key.slice(0, -1)}2`)
   );
-  // All are named, since `id` may be `post_id` or `comment_id` whichever the tool is named for.
+  // Return every candidate: `id` may be `post_id` or `comment_id`, whatever the tool's name says.
   return isSure ? misses.map(({ target }) => target) : [];
 }
 

@@ -77,7 +77,7 @@ export const addWrapper: ObjectRule = {
       /(?:call|invoke|execute|use|run).?tool|tool.?(?:call|invoke)/i.test(
         context.options.tool ?? "",
       );
-    // Such a key may hold the arguments itself, or be meant for this tool.
+    // Such a key may already hold the inner tool's arguments, or be meant for the outer tool.
     const isForOuter = (key: string) =>
       ENVELOPE.test(spelling(key)) || (isWrapperName(key) && isJsonObject(object[key])) ||
       asksForTrial(key, object[key]);

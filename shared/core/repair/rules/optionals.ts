@@ -80,7 +80,10 @@ export const OMISSION_RULES: readonly OmissionRule[] = [
   },
 ];
 
-/** Words in a tool's name. A tool that sweeps is narrowed by every key that is not a switch. */
+/**
+ * Words in the names of destructive or bulk tools, where any key but a boolean may limit what is
+ * affected.
+ */
 const SWEEPS =
   /^(?:delete|remove|purge|clear|wipe|prune|clean|cleanup|drop|destroy|kill|stop|cancel|revoke|reset|archive|trash|expunge|empty|terminate|restart|bulk|many)$/;
 const CHANGES = /^(?:update|set|edit|replace|move|mark|send)$/;
@@ -89,7 +92,9 @@ const CHANGES_NOTHING_OLD = /^(?:create|add|insert|get|list|search|find|read|fet
 const NAMES_TARGETS =
   /^(?:id|ids|uuid|names|keys|files|paths|targets?|only|pattern|glob)$|(?:[_-]id|[a-z]I[dD])s$/;
 
-/** Whether a write without this key may act on everything, where a blank one meant nothing. */
+/**
+ * Whether leaving out this blank key could make a write act on everything, rather than on nothing.
+ */
 function narrowsWrite(site: Site, { tool = "", destructive }: MendOptions): boolean {
   const isNamed = (verbs: RegExp) => wordsOf(tool).some((word) => verbs.test(word));
   if (destructive || isNamed(SWEEPS)) return !site.slot.takes("boolean");
@@ -105,9 +110,12 @@ export function omissionOf(value: Json, site: Site, options: MendOptions): Rule 
   return rule.lossy || narrowsWrite(site, options) ? undefined : rule;
 }
 
-/** The only value of a label such as `type`. That of a `confirm` is for the caller to give. */
+/**
+ * The only allowed value of a key such as `type`. A `confirm` is never filled in: the caller must
+ * give it.
+ */
 function constantOf(key: string, { choices }: Slot, { slot }: Draft): Json | undefined {
-  // In one branch of a union, the label is what would have chosen the branch.
+  // In a union, this key selects the branch, so filling it in would be a guess.
   if (choices?.length !== 1 || slot.parent) return undefined;
   return /^(?:type|kind|version|jsonrpc)$/.test(wordsOf(key).at(-1) ?? "") ? choices[0] : undefined;
 }

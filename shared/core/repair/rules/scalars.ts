@@ -49,7 +49,7 @@ function withoutUnit(text: string, site: Site): string {
   ];
   const named = [...inKey, ...said].map(singular).filter((word) => UNIT.test(word));
   const given = singular(unit.toLowerCase());
-  // The day of a month, or a year, is a date's part and no amount.
+  // A key such as `day` or `year` is part of a date, not an amount.
   const isAmount = !/^(?:hour|day|month|year)$/.test(keyOf(site));
   // A description gives its unit as "in days", unlike "per day" or "the day to start".
   const isUnit = inKey.includes(given) || said.includes(given.length > 2 ? `${given}s` : given);

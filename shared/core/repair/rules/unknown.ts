@@ -41,7 +41,10 @@ const trialTestOf = remembering((key): (value: Json) => boolean => {
 
 export const asksForTrial = (key: string, value: Json): boolean => trialTestOf(key)(value);
 
-/** In a nested object that allows extra keys, or one that declares none, they are the data. */
+/**
+ * Undeclared keys that ask for a dry run. In a free-form object such keys are data, and do not
+ * count.
+ */
 function trialKeys({ slot, at, undeclared, object, context }: Draft): string[] {
   const holdsData = slot.extras === "allowed" && (at !== undefined || slot.declared.size === 0);
   if (holdsData || context.options.readOnly) return [];

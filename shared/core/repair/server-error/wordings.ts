@@ -43,7 +43,7 @@ function about(path: Segment[] | undefined, sentence: string, value?: Json): Com
   return expectation ? [{ path, ...expectation, value }] : [];
 }
 
-/** Where the wording shows that the value is at fault, even if its sentence is not known. */
+/** For a wording that surely blames this value, even if what it expects cannot be parsed. */
 function surelyAbout(path: string, sentence: string): Complaint[] {
   return [{ path: pathOf(path), ...expectationOf(sentence) ?? UNSPECIFIC }];
 }
