@@ -1,24 +1,23 @@
-/** Verifies one classification as a stored run, for a caller or for an escalation. */
+/** Verifies one classification as a stored run, or previews what that run would find. */
 
-import { z } from "zod";
 import type { Json, JsonObject } from "../core/json/value.ts";
 import type { Fix } from "../core/loop/fix.ts";
 import { parseFields } from "../http/body.ts";
+import type { RequestContext } from "../http/handler.ts";
+import { type Preview, rehearse } from "../runs/preview.ts";
 import { Run, type RunContext } from "../runs/run.ts";
 import { type ClassificationAnswer, conclude, failureOf } from "./answer.ts";
 import type { FixRegistry } from "./fixes.ts";
 import { repairOptionalKeys, repairShape, repairTypeNames } from "./repair.ts";
-import {
-  type ClassificationRequest,
-  classificationRequestSchema,
-  classificationSchema,
-  documentSchema,
-} from "./request.ts";
+import { type ClassificationRequest, classificationRequestSchema } from "./request.ts";
 import { refuseLongSearches, refuseTooManyParts } from "./size.ts";
 import { classificationSubject } from "./subject.ts";
 
 const DEFAULT_RETRIES = 2;
 const MOST_RETRIES = 5;
+
+const attemptsFor = ({ max_retries: retries }: ClassificationRequest): number =>
+  1 + Math.min(retries ?? DEFAULT_RETRIES, MOST_RETRIES);
 
 /** A classification that needs no repair is left exactly as it came. */
 function readRequest(
@@ -57,7 +56,7 @@ export async function verifyClassification(
   await run.open({ request: body, input: body.classification });
   const subject = classificationSubject(request, options.registry);
   const outcome = await run.correct(subject, classification, {
-    maxAttempts: 1 + Math.min(request.max_retries ?? DEFAULT_RETRIES, MOST_RETRIES),
+    maxAttempts: attemptsFor(request),
     input: (state) => state,
     failure: failureOf,
     fixes: [...options.earlierFixes ?? [], ...fixes],
@@ -65,27 +64,29 @@ export async function verifyClassification(
   return await run.close(conclude(outcome));
 }
 
-const REPLACEMENTS = {
-  manual_fix: { field: "classification", schema: classificationSchema },
-  correct_source: { field: "document", schema: documentSchema },
-};
-
-/** Starts again from the first request, so that the answer reports each fix to what was given. */
-export function resumeClassification(
-  context: RunContext,
-  stored: { request: Json },
-  action: keyof typeof REPLACEMENTS,
-  input: Json | undefined,
-): Promise<ClassificationAnswer> {
-  const { field, schema } = REPLACEMENTS[action];
-  refuseTooManyParts({ [field]: input ?? null });
-  // Validate `input` by itself first, so that an error's path starts at /input.
-  const needsRepair = action === "manual_fix" && !schema.safeParse(input).success;
-  const repaired = needsRepair ? repairShape(input, "input").classification : input;
-  parseFields(z.object({ input: schema }), { input: repaired });
-  const body = { ...stored.request as JsonObject, [field]: input as Json };
-  const description = `A person replaced the ${field}.`;
-  return verifyClassification(context, body, {
-    earlierFixes: [{ rule: action, path: "", description, lossy: false, fixed_by: "person" }],
-  });
+export async function previewClassification(
+  context: RequestContext,
+  body: JsonObject,
+): Promise<Preview> {
+  const { request, classification, fixes: earlier } = readRequest(body);
+  refuseLongSearches(request);
+  const subject = classificationSubject(request);
+  const { passes, fixes, state, report } = await rehearse(
+    context,
+    subject,
+    classification,
+    attemptsFor(request),
+  );
+  return {
+    passes,
+    problems: report.issues.map(({ path, severity, message }) => ({
+      path,
+      message: `${message} (${severity.toLowerCase()})`,
+    })),
+    fixes: [...earlier, ...fixes],
+    warnings: report.skipped
+      .map(({ kind, reason }) => `Not checked: ${kind.replaceAll("_", " ")}. ${reason}`),
+    before: body.classification,
+    after: state,
+  };
 }

@@ -1,4 +1,4 @@
-/** Reads an escalation with what resuming needs, and closes one for which nothing runs. */
+/** Reads an escalation with what resuming needs, and closes those for which nothing runs. */
 
 import { parseJson } from "../core/json/parse.ts";
 import type { Json } from "../core/json/value.ts";
@@ -55,4 +55,20 @@ export async function claimEscalation(store: Store, resolution: Resolution): Pro
     resolution: jsonbText(resolutionRow(resolution)),
   });
   if (!runId) throwIfRefused({ refusal: "already_resolved" });
+}
+
+/** Returns the ids that it closed. It counts as one of the caller's requests. */
+export async function abortEscalations(
+  store: Store,
+  closing: { ids: string[]; note?: string | null },
+  caller: Caller,
+  perMinute: number,
+): Promise<string[]> {
+  const aborted = await callFunction<{ closed: string[] } | Refused>(
+    store,
+    "retry_abort_escalations",
+    { closing: jsonbText(closing), caller: caller.userId ?? undefined, per_minute: perMinute },
+  );
+  throwIfRefused(aborted);
+  return aborted.closed;
 }

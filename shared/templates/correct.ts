@@ -3,7 +3,6 @@
 import type { FailureRecord } from "../core/call/failures.ts";
 import type { Outcome } from "../core/loop/correct.ts";
 import type { Fix } from "../core/loop/fix.ts";
-import type { Decision } from "../core/loop/loop.ts";
 import { createModel } from "../model/mod.ts";
 import { Run, type RunContext } from "../runs/run.ts";
 import { Assessor } from "./assess.ts";
@@ -15,6 +14,7 @@ import { type Job, loggedRequest } from "./job.ts";
 import { Renderer } from "./render/renderer.ts";
 import {
   type Ask,
+  SkippingSubject,
   type TemplateReport,
   type TemplateState,
   TemplateSubject,
@@ -24,15 +24,6 @@ import { warningsOf } from "./warnings.ts";
 
 /** What a person changed before this run, and whether they chose to go without the bad rows. */
 type Intervention = { fix: Fix; skips?: boolean };
-
-/** Checks once, and accepts if any row passes. */
-class SkippingSubject extends TemplateSubject {
-  override decide(): Decision {
-    const { rows } = this.assessmentOf(this.job.template);
-    const hasGoodRow = rows.some(({ findings }) => findings.length === 0);
-    return hasGoodRow ? { kind: "accept" } : { kind: "escalate", reason: "needs_review" };
-  }
-}
 
 function failureOf({ issues }: TemplateReport, template: string): FailureRecord | null {
   if (issues.length === 0) return null;

@@ -2,6 +2,7 @@
 
 import type { Json } from "../core/json/value.ts";
 import type { Fix } from "../core/loop/fix.ts";
+import type { RowError } from "./contract.ts";
 import { headline, type Issue } from "./issues.ts";
 
 const MOST_SHOWN = 10;
@@ -40,13 +41,16 @@ export function numbered(issues: Issue[]): string {
   return [...entries, ...rest(issues)].join("\n");
 }
 
+export function sentenceOn(error: RowError, where = ""): string {
+  return `${headline(error)}${where}: expected ${error.expected}, got ${shown(error.actual)}`;
+}
+
 /** One sentence on the first issue. */
 export function summary(issues: Issue[]): string {
   const [first] = issues;
   const more = issues.length > 1 ? ` (and ${issues.length - 1} more)` : "";
   const where = first.rule === "syntax" ? "" : ` in ${rowList(first.rows)}`;
-  const got = shown(first.actual);
-  return `${headline(first)}${where}: expected ${first.expected}, got ${got}${more}.`;
+  return `${sentenceOn(first, where)}${more}.`;
 }
 
 const OPTIONS_TEXT = `Options:

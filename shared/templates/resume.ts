@@ -4,10 +4,13 @@ import { z } from "zod";
 import { isJsonObject, type Json, type JsonObject } from "../core/json/value.ts";
 import type { Fix } from "../core/loop/fix.ts";
 import { parseFields } from "../http/body.ts";
+import type { Preview } from "../runs/preview.ts";
 import type { RunContext } from "../runs/run.ts";
+import type { Payload } from "../store/escalations.ts";
 import { sampleData, type TemplateAnswer, templateText } from "./contract.ts";
 import { correctTemplate } from "./correct.ts";
-import { loggedRequest, readJob } from "./job.ts";
+import { type Job, loggedRequest, readJob } from "./job.ts";
+import { previewTemplate } from "./preview.ts";
 
 /** For each action: the request's field that its input replaces, and how it is reported. */
 const ACTIONS = {
@@ -21,14 +24,11 @@ const INPUTS = { template: templateText, sample_data: sampleData };
 export const loggedRequestOf = (request: Json): JsonObject =>
   loggedRequest(readJob(request as JsonObject, Infinity));
 
-/** Refuses a bad `input` before the run opens, so that the escalation stays open. */
-export async function resumeTemplate(
-  context: RunContext,
-  stored: { request: Json; state: Json | undefined },
-  action: keyof typeof ACTIONS,
-  input: Json | undefined,
-): Promise<TemplateAnswer> {
-  const { field, description } = ACTIONS[action];
+type Action = keyof typeof ACTIONS;
+
+/** Refuses a bad `input` before a run opens, so that the escalation stays open. */
+function jobOf(action: Action, context: RunContext, stored: Payload, input: Json | undefined): Job {
+  const { field } = ACTIONS[action];
   const request: JsonObject = { ...stored.request as JsonObject };
   if (isJsonObject(stored.state)) request.template = stored.state.template;
   if (field === "sample_data") request.sample_data = request.sample_csv = null;
@@ -37,8 +37,27 @@ export async function resumeTemplate(
     parseFields(z.object({ input: INPUTS[field] }), { input });
     request[field] = input ?? null;
   }
-  const job = readJob(request, context.runtime.settings.maxTemplateRows);
+  return readJob(request, context.runtime.settings.maxTemplateRows);
+}
+
+export function resumeTemplate(
+  action: Action,
+  context: RunContext,
+  stored: Payload,
+  input: Json | undefined,
+): Promise<TemplateAnswer> {
   const skips = action === "skip_problematic";
+  const { description } = ACTIONS[action];
   const fix: Fix = { rule: action, path: "", description, lossy: skips, fixed_by: "person" };
-  return await correctTemplate(context, job, { fix, skips });
+  return correctTemplate(context, jobOf(action, context, stored, input), { fix, skips });
+}
+
+export function previewResumption(
+  action: Action,
+  context: RunContext,
+  stored: Payload,
+  input: Json | undefined,
+): Promise<Preview> {
+  const skips = action === "skip_problematic";
+  return previewTemplate(context, jobOf(action, context, stored, input), skips);
 }

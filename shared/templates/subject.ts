@@ -119,3 +119,12 @@ export class TemplateSubject implements Subject<TemplateState, TemplateReport> {
     return undefined;
   }
 }
+
+/** Checks once, and accepts if any row passes. */
+export class SkippingSubject extends TemplateSubject {
+  override decide(): Decision {
+    const { rows } = this.assessmentOf(this.job.template);
+    const hasGoodRow = rows.some(({ findings }) => findings.length === 0);
+    return hasGoodRow ? { kind: "accept" } : { kind: "escalate", reason: "needs_review" };
+  }
+}

@@ -1,10 +1,12 @@
 import { z } from "zod";
-import { isJsonObject, type JsonObject } from "../core/json/value.ts";
+import { isJsonObject, type Json, type JsonObject } from "../core/json/value.ts";
 import { asksForTrial } from "../core/repair/mod.ts";
+import { parseFields } from "../http/body.ts";
 import { identifier } from "../http/fields.ts";
 import { Refusal } from "../http/refusal.ts";
+import type { Payload } from "../store/escalations.ts";
 
-export const toolArguments = z.custom<JsonObject | string>(
+const toolArguments = z.custom<JsonObject | string>(
   (value) => isJsonObject(value) || typeof value === "string",
   "expected an object, or the model's raw text",
 ).meta({ type: ["object", "string"], description: "An object, or the model's raw text." });
@@ -29,6 +31,17 @@ export const toolRequestSchema = (maxIdLength: number) =>
   });
 
 export type ToolRequest = z.output<ReturnType<typeof toolRequestSchema>>;
+
+/** An escalated call as it was last tried, or with a person's arguments in place of `replaced`. */
+export function resumedRequest(
+  stored: Payload,
+  input: Json | undefined,
+): { request: ToolRequest; replaced?: Json } {
+  const last = { ...stored.request as object, ...stored.state as object } as ToolRequest;
+  if (input === undefined) return { request: last };
+  const { input: args } = parseFields(z.object({ input: toolArguments }), { input });
+  return { request: { ...last, arguments: args }, replaced: last.arguments };
+}
 
 /** A switch inside these is the tool's own. */
 const DATA_FIELDS = ["arguments", "input"];

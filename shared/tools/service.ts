@@ -1,7 +1,6 @@
 /** A worker's way to tools: their catalog, and the opening of each call's run. */
 
 import { LRUCache } from "lru-cache";
-import { z } from "zod";
 import { advance, startCall } from "../core/call/advance.ts";
 import { circuitOpen } from "../core/call/failures.ts";
 import { holdBack } from "../core/call/pauses.ts";
@@ -13,23 +12,25 @@ import { parseJson } from "../core/json/parse.ts";
 import { isJsonObject, type Json, jsonEqual, type JsonObject } from "../core/json/value.ts";
 import type { Fix } from "../core/loop/fix.ts";
 import { decodeArguments } from "../core/repair/mod.ts";
-import { parseFields } from "../http/body.ts";
 import type { RequestContext } from "../http/handler.ts";
+import { Refusal } from "../http/refusal.ts";
 import type { ServerSession } from "../mcp/session.ts";
+import type { Preview } from "../runs/preview.ts";
 import { Run, type RunContext } from "../runs/run.ts";
 import type { Runtime } from "../runtime/runtime.ts";
+import type { Payload } from "../store/escalations.ts";
 import type { Usage } from "../store/runs.ts";
-import type { ServerConfig } from "../store/servers.ts";
+import { listServers, type ServerConfig } from "../store/servers.ts";
 import type { Claimed } from "../store/waits.ts";
 import { abandonedAnswer, type DryRunAnswer, type ToolAnswer } from "./answer.ts";
 import { runCall } from "./call.ts";
 import { type Catalog, type CatalogTool, readCatalog, usableServers } from "./catalog.ts";
-import { dryRun } from "./dry-run.ts";
+import { dryRun, previewCall } from "./dry-run.ts";
 import type { InternalTool } from "./internal.ts";
 import { durableFor, IMPATIENT, type Manner, type Patience } from "./manner.ts";
 import { type Listeners, type OpenedRun, termsOf } from "./opened-run.ts";
 import { keepToWaits, Reach } from "./reach.ts";
-import { toolArguments, type ToolRequest } from "./request.ts";
+import { resumedRequest, type ToolRequest } from "./request.ts";
 import { driveClaimed } from "./woken.ts";
 
 export interface CallExtras
@@ -53,7 +54,7 @@ export interface CallResult {
   ended?: { call: CallState; rulebook: Rulebook };
 }
 
-export interface Preview {
+export interface Repaired {
   arguments: JsonObject;
   fixes: Fix[];
   warnings: string[];
@@ -103,7 +104,7 @@ export class ToolService {
   }
 
   /** The arguments as the rules would send them. Null where the text cannot be decoded. */
-  preview(tool: CatalogTool, args: Json): Preview | null {
+  preview(tool: CatalogTool, args: Json): Repaired | null {
     const repair = repairFor(tool, args, { maxDepth: this.runtime.settings.maxNesting });
     if (repair.status === "undecodable") return null;
     const { arguments: repaired, fixes, warnings } = repair;
@@ -112,7 +113,7 @@ export class ToolService {
 
   async dryRun(context: RequestContext, request: ToolRequest): Promise<DryRunAnswer> {
     const [config] = await usableServers(context, [request.server]);
-    return await dryRun(context, request, config, this.#reach.to(config, context.caller).source);
+    return await dryRun(context, request, this.#reach.to(config, context.caller));
   }
 
   /** The call, taken as far as the tool list at hand allows. No I/O. */
@@ -228,21 +229,23 @@ export class ToolService {
   }
 
   /** Runs an escalated call again, on a person's word. `context.resolves` names the escalation. */
-  async resume(
+  async resume(context: RunContext, stored: Payload, input: Json | undefined): Promise<ToolAnswer> {
+    const { request, replaced } = resumedRequest(stored, input);
+    return (await this.execute(context, request, { replaced, needsFreshList: true })).answer;
+  }
+
+  async previewResumption(
     context: RunContext,
-    stored: { request: Json; state: Json | undefined },
-    action: "manual_fix" | "resend",
+    stored: Payload,
     input: Json | undefined,
-  ): Promise<ToolAnswer> {
-    const request = { ...stored.request as object, ...stored.state as object } as ToolRequest;
-    if (action === "resend") {
-      return (await this.execute(context, request, { needsFreshList: true })).answer;
+  ): Promise<Preview> {
+    const { request } = resumedRequest(stored, input);
+    const config = (await listServers(this.runtime.store, context.caller))
+      .find(({ server }) => server.name === request.server);
+    if (!config) {
+      const name = JSON.stringify(request.server);
+      throw new Refusal("unknown_server", `No server named ${name} is open to the run's caller.`);
     }
-    const { input: args } = parseFields(z.object({ input: toolArguments }), { input });
-    const fixed = { ...request, arguments: args };
-    return (await this.execute(context, fixed, {
-      replaced: request.arguments,
-      needsFreshList: true,
-    })).answer;
+    return await previewCall(context, request, this.#reach.to(config, context.caller));
   }
 }

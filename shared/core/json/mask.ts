@@ -30,9 +30,14 @@ export function isSecretKey(key: string): boolean {
   return SECRET_KEY.test(key.toLowerCase().replace(/[^a-z]/g, ""));
 }
 
-export function maskText(text: string): string {
+/** Gives the text that takes a secret's place. */
+type Hide = (secret: string) => string;
+const withMask: Hide = () => MASK;
+
+export function maskText(text: string, hide: Hide = withMask): string {
   if (!ANY_SECRET_TEXT.test(text)) return text;
-  return SECRET_TEXT.reduce((masked, pattern) => masked.replace(pattern, `$1${MASK}`), text);
+  const replace = (match: string, kept: string) => kept + hide(match.slice(kept.length));
+  return SECRET_TEXT.reduce((masked, pattern) => masked.replace(pattern, replace), text);
 }
 
 /** Whether a member is hidden whole. Null and booleans give nothing away. */
@@ -43,13 +48,12 @@ export function isSecretMember(key: string, value: Json): boolean {
 const MEMBER_IN_TEXT =
   /(?<=["'])([\w-]{1,64})(["']\s{0,4}:\s{0,4})(?:(["'])(?:\\[^]|(?!\3)[^\\])*|-?\d[\d.]*)/g;
 
-/** Masks by key in short text that spells an object, as a model's raw arguments do. */
-export function maskMembers(text: string): string {
-  return text.replace(
-    MEMBER_IN_TEXT,
-    (member, key: string, colon: string, quote: string = "") =>
-      isSecretKey(key) ? key + colon + quote + MASK : member,
-  );
+/** Masks by key in text that spells an object, as a model's raw arguments do. */
+export function maskMembers(text: string, hide: Hide = withMask): string {
+  return text.replace(MEMBER_IN_TEXT, (member, key: string, colon: string, quote: string = "") => {
+    const kept = key + colon + quote;
+    return isSecretKey(key) ? kept + hide(member.slice(kept.length)) : member;
+  });
 }
 
 /** A copy without secrets. */
