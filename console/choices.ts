@@ -2,18 +2,19 @@
 
 import { getOwn, isJsonObject, type Json } from "../shared/core/json/value.ts";
 import type { Escalation, Run } from "./data/run.ts";
+import { printRows } from "./row-lines.ts";
 
 export interface Choice {
   label: string;
   detail: string;
-  /** Whether it calls the tool. */
-  sends?: true;
+  /** Whether it starts a new run. For a tool call, that calls the tool. */
+  runs?: true;
   input?: {
     label: string;
-    format: "json" | "text";
-    /** What the editor starts with. Absent where the log does not hold it. */
-    start?(run: Run): Json | undefined;
-    example?: string;
+    /** Otherwise it is JSON. */
+    isText?: true;
+    /** How the editor lays out what it starts with. */
+    print?(value: Json): string;
   };
 }
 
@@ -29,10 +30,11 @@ export function subjectIn({ kind }: { kind: string }, input: Json): Json {
 }
 
 /**
- * As it was last tried. A run may have ended before its first attempt. A model's template that was
- * refused does not count: it may pass the schema with wrong rows, and a person's edit is not vetted.
+ * The log's copy of the input as it was last tried. A run may have ended before its first attempt.
+ * A model's template that was refused does not count, since nobody resumes from it.
  */
-export function latestInput(run: Pick<Run, "kind" | "input" | "log">): Json {
+export function latestInput(run: Pick<Run, "kind" | "input" | "log" | "pending_input">): Json {
+  if (run.kind === "tool_call" && run.pending_input !== null) return run.pending_input;
   const kept = run.log.findLast(({ code }) => run.kind !== "template" || code !== "refused");
   return subjectIn(run, kept?.input ?? run.input);
 }
@@ -43,26 +45,24 @@ const CHOICES: Record<string, Record<string, Choice>> = {
     manual_fix: {
       label: "Edit and send",
       detail: "Calls the tool with your arguments.",
-      sends: true,
-      input: { label: "Arguments", format: "json", start: latestInput },
+      runs: true,
+      input: { label: "Arguments" },
     },
-    resend: { label: "Send again", detail: "Calls the tool just as before.", sends: true },
+    resend: { label: "Send again", detail: "Calls the tool just as before.", runs: true },
     abort: ABORT,
   },
   classification: {
     manual_fix: {
       label: "Edit and verify",
       detail: "Checks your classification.",
-      input: { label: "Classification", format: "json", start: latestInput },
+      runs: true,
+      input: { label: "Classification" },
     },
     correct_source: {
       label: "Correct the document",
-      detail: "Checks against other pages.",
-      input: {
-        label: "Document",
-        format: "json",
-        example: '{"total_pages": 1, "pages": [{"page_num": 1, "text": "…"}]}',
-      },
+      detail: "Checks against your pages.",
+      runs: true,
+      input: { label: "Document" },
     },
     accept: { label: "Accept as it is", detail: "Overrules the checks." },
     abort: ABORT,
@@ -71,14 +71,20 @@ const CHOICES: Record<string, Record<string, Choice>> = {
     manual_fix: {
       label: "Edit the template",
       detail: "Renders every row with yours.",
-      input: { label: "Template", format: "text", start: latestInput },
+      runs: true,
+      input: { label: "Template", isText: true },
     },
     correct_source: {
       label: "Correct the rows",
       detail: "Renders your rows instead.",
-      input: { label: "Rows", format: "json", start: (run) => member(run.input, "sample_data") },
+      runs: true,
+      input: { label: "Rows", print: printRows },
     },
-    skip_problematic: { label: "Skip bad rows", detail: "Returns the good ones, lists the rest." },
+    skip_problematic: {
+      label: "Skip bad rows",
+      detail: "Returns the good ones, lists the rest.",
+      runs: true,
+    },
     abort: ABORT,
   },
 };
@@ -102,7 +108,7 @@ export function likelyChoice(run: Run, { reason }: Escalation): string {
   return rowsAreAtFault ? "correct_source" : "manual_fix";
 }
 
-/** The marks that the log leaves where it cut a text, a list or an object short. */
-export function holdsCutValue(text: string): boolean {
-  return /… \[\d+ (characters|items)\]|"…": "\[\d+ keys\]"/.test(text);
+/** Whether the log has cut a text, a list or an object in it short. */
+export function isCut(logged: Json): boolean {
+  return /… \[\d+ (characters|items)\]|"…":"\[\d+ keys\]"/.test(JSON.stringify(logged));
 }

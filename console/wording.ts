@@ -127,8 +127,7 @@ export const REASONS: Record<string, { label: string; advice: string }> = {
   },
 };
 
-export const ROWS_IN_MESSAGES =
-  "Rows are counted from 0, without a file's header. Only the first problem is named here.";
+export const ROW_COUNTING = "Rows are counted from 0, and a file's lines from 1.";
 
 /** What to do about a failure that Mulligan could not recover from. */
 export const NEXT_STEPS: Record<string, string> = {

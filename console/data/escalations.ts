@@ -1,3 +1,8 @@
+/** Open escalations: listing them, and what a person can do with one or with a group. */
+
+import type { Json, JsonObject } from "../../shared/core/json/value.ts";
+import type { InputsAnswer, PreviewAnswer } from "../../shared/escalations/schemas.ts";
+import { type Answer, call } from "./functions.ts";
 import { errorOf, read, type Session } from "./session.ts";
 
 export interface EscalationGroup {
@@ -22,6 +27,12 @@ export interface OpenEscalation {
   created_at: string;
 }
 
+export type Decision = { action: string; input?: Json };
+export type Preview = PreviewAnswer;
+
+/** The most that the Data API lists, and that the function closes, at once. */
+const BATCH = 1_000;
+
 const GROUPED_BY = [
   "failure_fingerprint",
   "reason",
@@ -45,18 +56,56 @@ export function listEscalationGroups({ client }: Session): Promise<EscalationGro
 }
 
 /** Oldest first. */
-export function listGroup(
-  { client }: Session,
-  group: EscalationGroup,
-  limit: number,
-): Promise<OpenEscalation[]> {
-  let query = client.from("retry_open_escalations")
-    .select<string, OpenEscalation>("id, user_id, last_input::text, created_at");
+function membersOf<Row>({ client }: Session, group: EscalationGroup, columns: string) {
+  let query = client.from("retry_open_escalations").select<string, Row>(columns);
   for (const column of GROUPED_BY) {
     const value = group[column];
     query = query.filter(column, typeof value === "string" ? "eq" : "is", value);
   }
-  return read(query.order("created_at").limit(limit));
+  return query.order("created_at");
+}
+
+export function listGroup(
+  session: Session,
+  group: EscalationGroup,
+  limit: number,
+): Promise<OpenEscalation[]> {
+  const columns = "id, user_id, last_input::text, created_at";
+  return read(membersOf<OpenEscalation>(session, group, columns).limit(limit));
+}
+
+/** Returns how many it closed. Those that opened after the group was shown stay open. */
+export async function closeGroup(session: Session, group: EscalationGroup): Promise<number> {
+  const members = await read(
+    membersOf<{ id: string }>(session, group, "id").lte("created_at", group.newest_at).limit(BATCH),
+  );
+  const { closed } = await call<{ closed: string[] }>(session, "escalations/abort", {
+    ids: members.map(({ id }) => id),
+    note: "Closed together with others of the same failure.",
+  });
+  const hasMore = members.length === BATCH && closed.length > 0;
+  return closed.length + (hasMore ? await closeGroup(session, group) : 0);
+}
+
+/** By action, the real value that a person may edit, with marks for its secrets. */
+export async function readInputs(session: Session, id: string): Promise<JsonObject> {
+  return (await call<InputsAnswer>(session, `escalations/${id}/inputs`)).inputs;
+}
+
+export function previewResolution(
+  session: Session,
+  id: string,
+  decision: Decision,
+): Promise<Preview> {
+  return call(session, `escalations/${id}/preview`, decision);
+}
+
+export function resolveEscalation(
+  session: Session,
+  id: string,
+  resolution: Decision & { note?: string },
+): Promise<{ result: Answer | null }> {
+  return call(session, `escalations/${id}/resolve`, resolution);
 }
 
 export async function countOpenEscalations({ client }: Session): Promise<number> {

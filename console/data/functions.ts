@@ -106,6 +106,7 @@ export interface ChatAnswer {
 export const ACCOUNTS = "mcp-accounts";
 const TOKENS = `${ACCOUNTS}/tokens`;
 const WEBHOOKS = "retry-runs/webhooks";
+const RUNS_NOTHING = new RegExp(`^${ACCOUNTS}|/(abort|preview|test)$`);
 
 export async function call<Body>(
   session: Session,
@@ -126,7 +127,7 @@ export async function call<Body>(
     },
     body: JSON.stringify(body),
   }).catch(() => {
-    const caution = body && !path.startsWith(ACCOUNTS) && !path.startsWith(WEBHOOKS)
+    const caution = body && !RUNS_NOTHING.test(path)
       ? " The request may have arrived: look under Runs before repeating it."
       : "";
     throw new Error(`No answer from ${config.url}.${caution}`);
@@ -179,14 +180,6 @@ export function verifyClassification(
   request: JsonObject,
 ): Promise<ClassificationResult> {
   return call(session, "verify-classification", request);
-}
-
-export function resolveEscalation(
-  session: Session,
-  id: string,
-  resolution: { action: string; input?: Json; note?: string },
-): Promise<{ result: Answer | null }> {
-  return call(session, `escalations/${id}/resolve`, resolution);
 }
 
 export function sendChat(

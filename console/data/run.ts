@@ -11,6 +11,10 @@ function fromText(text: string | null): Json {
   return text === null ? null : parseJson(text);
 }
 
+function inputsOf(row: { input: string | null; pending_input: string | null }) {
+  return { input: fromText(row.input), pending_input: fromText(row.pending_input) };
+}
+
 async function loadAttempts({ client }: Session, runId: string) {
   const rows = await read(
     client.from("retry_logs").select(
@@ -37,14 +41,16 @@ async function loadEscalations({ client }: Session, runId: string) {
 async function loadParent(session: Session, id: string) {
   const [[parent], log] = await Promise.all([
     read(
-      session.client.from("retry_runs").select("kind, input::text, retry_escalations(action)")
+      session.client.from("retry_runs").select(
+        "kind, input::text, pending_input::text, retry_escalations(action)",
+      )
         .eq("id", id),
     ),
     loadAttempts(session, id),
   ]);
   if (!parent) return null;
   const action = parent.retry_escalations.find(({ action }) => action)?.action;
-  return { kind: parent.kind, input: fromText(parent.input), log, action };
+  return { kind: parent.kind, ...inputsOf(parent), log, action };
 }
 
 /** Null where there is no such run, or the reader may not see it. */
@@ -54,7 +60,7 @@ async function loadRun(session: Session, id: string) {
   const [[run], attempts, escalations, children, [open]] = await Promise.all([
     read(
       client.from("retry_runs").select(
-        `${LISTED}, input::text, user_id, closed_at, parent_run_id, conversation_id, arm, model_calls, input_tokens, output_tokens`,
+        `${LISTED}, input::text, pending_input::text, user_id, closed_at, parent_run_id, conversation_id, arm, model_calls, input_tokens, output_tokens`,
       ).eq("id", id),
     ),
     loadAttempts(session, id),
@@ -65,8 +71,7 @@ async function loadRun(session: Session, id: string) {
   if (!run) return null;
   const mayHaveRun = open?.may_have_run ?? false;
   const parent = run.parent_run_id ? await loadParent(session, run.parent_run_id) : null;
-  const input = fromText(run.input);
-  return { ...run, input, log: attempts, escalations, children, parent, mayHaveRun };
+  return { ...run, ...inputsOf(run), log: attempts, escalations, children, parent, mayHaveRun };
 }
 
 async function loadRunOfEscalation(session: Session, id: string): Promise<Run | null> {

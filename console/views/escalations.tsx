@@ -2,10 +2,11 @@
 /** Open escalations, grouped by the kind of failure. */
 
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { tryParseJson } from "../../shared/core/json/parse.ts";
 import { subjectIn } from "../choices.ts";
 import {
+  closeGroup,
   type EscalationGroup,
   groupKey,
   listEscalationGroups,
@@ -15,8 +16,10 @@ import {
 import { useSession } from "../data/session.ts";
 import { count, plural } from "../format.ts";
 import { href } from "../routes.ts";
-import { Loaded, REFRESH_MS, useLoad } from "../ui/load.tsx";
-import { Badge, Card, Empty, Page, Subject, When, Who } from "../ui/parts.tsx";
+import { ActionButton, ActionError, type Outcome, OutcomeNotice } from "../ui/action.tsx";
+import { useCell } from "../ui/kept.ts";
+import { Loaded, REFRESH_MS, reloadAll, useAction, useLoad } from "../ui/load.tsx";
+import { Badge, Card, Empty, Page, Subject, subjectName, When, Who } from "../ui/parts.tsx";
 import { type Column, Table } from "../ui/table.tsx";
 import { REASONS } from "../wording.ts";
 
@@ -25,11 +28,20 @@ const GROUPS_OPEN_AT_FIRST = 3;
 const MOST_LISTED = 100;
 const PREVIEW_LENGTH = 300;
 
+/** The page shows how a closing went, since its group is gone by then. */
+function useClosing() {
+  return { action: useAction("close a group"), outcome: useCell<Outcome | null>("closed", null) };
+}
+
 export function Escalations(): VNode {
   const session = useSession();
   const load = useLoad(() => listEscalationGroups(session), [], REFRESH_MS);
+  const { action, outcome } = useClosing();
+  useEffect(() => () => outcome.set(null), []);
   return (
     <Page title="Escalations" hint="What Mulligan would not settle without a person.">
+      <ActionError action={action} />
+      {outcome.value && <OutcomeNotice outcome={outcome.value} />}
       <Loaded load={load}>
         {(groups) => (
           <>
@@ -85,7 +97,36 @@ function Group({ group, startsOpen }: { group: EscalationGroup; startsOpen: bool
         </span>
       </summary>
       {isOpen && <Members group={group} />}
+      {isOpen && group.waiting > 1 && <CloseAll group={group} />}
     </details>
+  );
+}
+
+function CloseAll({ group }: { group: EscalationGroup }): VNode {
+  const session = useSession();
+  const { action, outcome } = useClosing();
+  const consequence = group.may_have_run
+    ? "These writes may have run, and nothing will remind you to check them."
+    : "They will not run again.";
+  async function close(): Promise<void> {
+    outcome.set(null);
+    const closed = await closeGroup(session, group).finally(reloadAll);
+    outcome.set({
+      tone: "good",
+      title: `Closed ${plural(closed, "escalation")} of ${subjectName(group)}`,
+      text: closed < group.waiting ? "The others had been resolved meanwhile." : undefined,
+    });
+  }
+  return (
+    <div class="buttons padded">
+      <ActionButton
+        action={action}
+        work={close}
+        confirmation={`Close ${count(group.waiting)} escalations for good? ${consequence}`}
+      >
+        Close all {count(group.waiting)}
+      </ActionButton>
+    </div>
   );
 }
 

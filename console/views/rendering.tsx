@@ -12,6 +12,7 @@ import { DownloadButton } from "../ui/file.tsx";
 import { Badge, Card, Facts } from "../ui/parts.tsx";
 import { ResultCard } from "../ui/result.tsx";
 import { type Column, Table } from "../ui/table.tsx";
+import { ROW_COUNTING } from "../wording.ts";
 
 /** `sent` is the template before any correction. */
 export type Rendering = { answer: TemplateResult; sent: string };
@@ -22,7 +23,6 @@ type Problem = Place & { field: string; expected: string; got: Json; suggestion:
 type Passed = Place & { cells: Map<string, Json>; losses: string[] };
 
 const FIRST_ROWS = 10;
-const COUNTING = "Rows are counted from 0, and a file's lines from 1.";
 
 function sortRows({ output, row_errors, row_lines, fixes }: TemplateResult) {
   const place = (row: number): Place => ({ row, line: row_lines?.[row] });
@@ -100,7 +100,7 @@ export function RenderingView({ answer, sent, isKept }: Rendering & { isKept?: b
     <>
       <ResultCard
         title={`${count(passed.length)} of ${plural(output.length, "row")} passed`}
-        hint={COUNTING}
+        hint={ROW_COUNTING}
         answer={answer}
         caveat={caveat}
         isKept={isKept}

@@ -10,7 +10,7 @@ import { count, duration, parseTime, plural, startOfId } from "../format.ts";
 import { href } from "../routes.ts";
 import { Code, Diff, Fixes } from "../ui/code.tsx";
 import { Loaded, useLoad } from "../ui/load.tsx";
-import { Badge, Card, Empty, Facts, Notice, Page, subjectName, Who } from "../ui/parts.tsx";
+import { Badge, Card, Empty, Facts, Page, subjectName, Who } from "../ui/parts.tsx";
 import { Table } from "../ui/table.tsx";
 import { EXECUTED } from "../wording.ts";
 import { EscalationCard } from "./escalation.tsx";
@@ -46,12 +46,6 @@ function RunDetails({ run }: { run: Run }): VNode {
   return (
     <>
       <Summary run={run} />
-      {lostItsWorker(run) && (
-        <Notice tone="warning" title="The log may lack the last send">
-          The worker stopped before it logged how the call ended. Repairs may have changed the
-          arguments, so look in the target system for other spellings of them too.
-        </Notice>
-      )}
       {run.escalations.map((escalation) => (
         <EscalationCard key={escalation.id} run={run} escalation={escalation} />
       ))}
@@ -84,7 +78,7 @@ function RunDetails({ run }: { run: Run }): VNode {
                 : "The input was unchanged."}
             />
           ))}
-          {run.log.length === 0 && (
+          {lostItsWorker(run) ? <LostAttempt run={run} /> : run.log.length === 0 && (
             <li>
               <h3>{noAttemptText(run)}</h3>
             </li>
@@ -100,7 +94,19 @@ function lostItsWorker({ status, executed, closed_at: closedAt }: Run): boolean 
   return status === "escalated" && executed === "maybe" && closedAt === null;
 }
 
-/** A worker that dies in its first send leaves no attempt, though something went out. */
+function LostAttempt({ run: { input, log, pending_input: pending } }: { run: Run }): VNode {
+  const before = log.at(-1)?.input ?? input;
+  return (
+    <li class="danger">
+      <h3>
+        Attempt {log.length + 1} <Badge tone="danger">no outcome</Badge>
+        <span class="muted">The worker stopped, and the call may have gone out.</span>
+      </h3>
+      {pending !== null && !jsonEqual(before, pending) && <Diff before={before} after={pending} />}
+    </li>
+  );
+}
+
 function noAttemptText({ status, executed }: Run): string {
   if (status === "running") return "Under way";
   return executed === "no" ? "Nothing was sent" : "No attempt was recorded";

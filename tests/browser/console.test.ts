@@ -57,6 +57,8 @@ Deno.test("calls and escalations in the console", async (t) => {
     await sees("Arguments: this is not valid JSON");
     await edit("Arguments", "late", '"late"');
     await press("Resolve");
+    await sees(/\/password/);
+    await press("Confirm and resolve");
     await sees("Succeeded");
     assert.equal(shop.effects.length, 1);
     assert.ok(shop.sends[0].text.includes(`"order":${LONG_NUMBER}`), shop.sends[0].text);
@@ -136,11 +138,13 @@ Deno.test("calls and escalations in the console", async (t) => {
     await open();
     await edit("Classification", '"end_page": 5', '"end_page": 3');
     await press("Resolve");
+    await press("Confirm and resolve");
     await sees("Succeeded");
     await open();
     await page.getByLabel("Correct the document").check();
     await field("Document").fill('{"total_pages": 5}');
     await press("Resolve");
+    await press("Confirm and resolve");
     await sees("Succeeded");
   });
 
@@ -167,6 +171,7 @@ Deno.test("calls and escalations in the console", async (t) => {
     await open();
     await page.getByLabel("Skip bad rows").check();
     await press("Resolve");
+    await press("Confirm and resolve");
     await sees("Bad rows skipped");
   });
 

@@ -86,16 +86,6 @@ Deno.test("the console shows how things stand now", async (t) => {
     assert.deepEqual(await changed(), ['"left": 0', '"left": 5']);
   });
 
-  await t.step("a run whose worker stopped says that its log may be behind", async () => {
-    const { run_id } = await loseAnswer();
-    await visit(`runs/${run_id}`);
-    await sees("This write may have run");
-    assert.equal(await page.getByText("The log may lack the last send").count(), 0);
-    await stack.sql(`update retry_runs set closed_at = null where id = '${run_id}'`);
-    await page.reload();
-    await sees("The log may lack the last send");
-  });
-
   await t.step("open escalations do not hide a server that refuses every call", async () => {
     await stack.addServer("wiki", crm.url);
     for (const [server, status] of [["crm", 401], ["wiki", 404]] as const) {
@@ -103,7 +93,7 @@ Deno.test("the console shows how things stand now", async (t) => {
       await post("mcp-execute", { server, tool: "lookup", arguments: {}, retry: true });
     }
     await visit("");
-    await sees("writes may have run");
+    await sees(/writes? may have run/);
     await sees(/Every call to (crm, wiki|wiki, crm) failed\./);
     assert.equal(await page.getByText("Nothing is waiting for a person").count(), 0);
     await audit();
@@ -127,10 +117,8 @@ Deno.test("the console shows how things stand now", async (t) => {
     await sees("The result is no longer kept");
   });
 
-  await t.step("an escalation says how rows are counted, and lists kept problems", async () => {
+  await t.step("a resolution that fails again lists its rows' problems", async () => {
     const parent = await render([{ left: 3 }, { left: 0 }]);
-    await visit(`escalations/${parent.escalation.id}`);
-    await sees("Rows are counted from 0, without a file's header");
     const child = await resolve(parent, "correct_source", [{ left: 0 }, { left: 1 }, { left: -4 }]);
     await visit(`escalations/${child.escalation.id}`);
     await sees("2 rows failed");
@@ -149,6 +137,8 @@ Deno.test("the console shows how things stand now", async (t) => {
     await page.getByLabel("Correct the document").check();
     await field("Document").fill(JSON.stringify({ total_pages: document.total_pages, Pages: [] }));
     await press("Resolve");
+    await sees(/^Not checked: /);
+    await press("Confirm and resolve");
     await sees(/^Succeeded, but \d+ checks lacked input$/);
     await follow("See the run");
     await sees("No `text` was given for the page.");
