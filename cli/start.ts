@@ -89,8 +89,11 @@ async function bringUp(options: StartOptions, resources: AsyncDisposableStack): 
   // No verdict may be stored once the database is closing.
   resources.use(detection);
   for (const name of hosted.servers.keys()) {
-    if (registered.includes(name)) continue;
-    warn(`Server "${name}" is left out: an operator has registered another under that name.`);
+    if (registered.get(name)) continue;
+    const cause = registered.has(name)
+      ? "an operator has disabled or deleted it. Enable it in the console, under Settings"
+      : "an operator has registered another under that name";
+    warn(`Server "${name}" is left out: ${cause}.`);
     hosted.servers.delete(name);
   }
   for (const name of await listOperatorsOnly(database)) {
@@ -111,7 +114,7 @@ async function bringUp(options: StartOptions, resources: AsyncDisposableStack): 
     model: settings.model?.chatModel,
     servers,
     unconnected: await listUnconnected(database, keys.operator.email),
-    example: !serversFile && registered.includes(EXAMPLE_SERVER) ? EXAMPLE_SERVER : undefined,
+    example: !serversFile && registered.get(EXAMPLE_SERVER) ? EXAMPLE_SERVER : undefined,
   };
 }
 

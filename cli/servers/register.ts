@@ -5,19 +5,11 @@
  */
 
 import { createHash } from "node:crypto";
+import { FILE_SECRET_PREFIX, FILE_URL_START, SET_ASIDE } from "../../shared/store/file-servers.ts";
 import type { Database } from "../stack/database.ts";
 import type { Auth } from "./account.ts";
 import { USER_VARIABLES } from "./variables.ts";
 import type { Endpoint, Hosted } from "./file.ts";
-
-const PREFIX = "MCP_START_";
-const OWN_URL = `\${${PREFIX}`;
-/**
- * Deleting a row would delete its users' connections, so such a row is disabled while its server is
- * out of the file. This ends its URL meanwhile, which tells it from one that an operator disabled.
- * A fragment is no change of origin, so it voids nothing.
- */
-const SET_ASIDE = "#not-in-the-servers-file";
 
 /** Without `auth`, a row keeps the one that it has. */
 interface Row extends Endpoint {
@@ -71,7 +63,7 @@ export function toRegistration(servers: Map<string, Hosted>): Registration {
   const rows = [...servers].map(([name, { endpoint: { url, headers }, account }]): Row => {
     const hide: Hide = (label, value) => {
       const hash = createHash("sha256").update(JSON.stringify([name, label])).digest("hex");
-      const key = PREFIX + hash.slice(0, 12).toUpperCase();
+      const key = FILE_SECRET_PREFIX + hash.slice(0, 12).toUpperCase();
       secrets[key] = value;
       return `\${${key}}`;
     };
@@ -90,36 +82,62 @@ export function toRegistration(servers: Map<string, Hosted>): Registration {
   return { rows, secrets };
 }
 
-/** Returns the names that were registered: not those that an operator's own row has. */
-export async function register(database: Database, rows: Row[]): Promise<string[]> {
-  // An operator's change to `access` or `enabled` outlasts a restart.
+/** Sets aside the rows whose servers have left the file, and deletes those that nobody is connected to. */
+async function removeMissing(database: Database, rows: Row[]): Promise<void> {
+  const isMissing =
+    "starts_with(url, $2) and name not in (select jsonb_array_elements_text($1::text::jsonb))";
+  const params = [JSON.stringify(rows.map(({ name }) => name)), FILE_URL_START];
+  await database.query(
+    `update public.mcp_servers
+     set enabled = false, url = split_part(url, '#', 1) || case when enabled then $3 else $4 end
+     where ${isMissing} and (enabled or strpos(url, '#') = 0)`,
+    [...params, SET_ASIDE.enabled, SET_ASIDE.disabled],
+  );
+  // A trigger copies their settings to `mcp_removed_servers`.
+  await database.query(
+    `delete from public.mcp_servers
+     where ${isMissing} and not exists (select from public.mcp_connections where server = name)`,
+    params,
+  );
+}
+
+/**
+ * Gives each name that was registered, and whether it is enabled. A name that an operator's own row
+ * has is left out. The file sets all but `access` and `enabled`, which stay as an operator left them.
+ */
+export async function register(database: Database, rows: Row[]): Promise<Map<string, boolean>> {
+  await removeMissing(database, rows);
   const registered = await database.query(
     `with wanted as (
        select * from jsonb_populate_recordset(null::public.mcp_servers, $1::text::jsonb)
-     ), absent as (
-       select name, exists (select from public.mcp_connections where server = name) as is_connected
-       from public.mcp_servers where starts_with(url, $2) and name not in (select name from wanted)
-     ), removed as (
-       delete from public.mcp_servers where name in (select name from absent where not is_connected)
-     ), set_aside as (
-       update public.mcp_servers set enabled = false, url = split_part(url, '#', 1) || $3
-       where enabled and name in (select name from absent where is_connected)
+     ), registered as (
+       insert into public.mcp_servers as existing (
+         name, url, headers, access, enabled, auth, oauth_client_id, oauth_client_secret, oauth_scope)
+       select name, w.url, w.headers, coalesce(removed.access, 'users'),
+         coalesce(removed.enabled, true), coalesce(w.auth, earlier.auth, 'shared'),
+         w.oauth_client_id, w.oauth_client_secret, w.oauth_scope
+       from wanted w left join public.mcp_servers earlier using (name)
+         left join public.mcp_removed_servers removed using (name)
+       on conflict (name) do update set
+         url = excluded.url, headers = excluded.headers, auth = excluded.auth,
+         oauth_client_id = excluded.oauth_client_id, oauth_scope = excluded.oauth_scope,
+         oauth_client_secret = excluded.oauth_client_secret,
+         enabled = existing.enabled or strpos(existing.url, $3) > 0
+         where starts_with(existing.url, $2)
+       returning name, enabled
+     ), recalled as (
+       delete from public.mcp_removed_servers where name in (select name from registered)
+     ),
+     -- A row does not show that its address in the file has changed, so each start begins afresh.
+     untested as (
+       delete from public.mcp_server_tests where server in (select name from registered)
+     ), unpaused as (
+       delete from public.retry_breakers where server in (select name from registered)
      )
-     insert into public.mcp_servers as existing
-       (name, url, headers, access, auth, oauth_client_id, oauth_client_secret, oauth_scope)
-     select name, w.url, w.headers, 'users', coalesce(w.auth, earlier.auth, 'shared'),
-       w.oauth_client_id, w.oauth_client_secret, w.oauth_scope
-     from wanted w left join public.mcp_servers earlier using (name)
-     on conflict (name) do update set
-       url = excluded.url, headers = excluded.headers, auth = excluded.auth,
-       oauth_client_id = excluded.oauth_client_id, oauth_scope = excluded.oauth_scope,
-       oauth_client_secret = excluded.oauth_client_secret,
-       enabled = existing.enabled or strpos(existing.url, $3) > 0
-       where starts_with(existing.url, $2)
-     returning name`,
-    [JSON.stringify(rows), OWN_URL, SET_ASIDE],
+     select * from registered`,
+    [JSON.stringify(rows), FILE_URL_START, SET_ASIDE.enabled],
   );
-  return registered.map(({ name }) => String(name));
+  return new Map(registered.map(({ name, enabled }) => [String(name), enabled === true]));
 }
 
 /** Returns whether that changed the row. An operator's own row is left alone. */
@@ -127,7 +145,7 @@ export async function setAuth(database: Database, name: string, auth: Auth): Pro
   const changed = await database.query(
     `update public.mcp_servers set auth = $2
      where name = $1 and auth <> $2 and starts_with(url, $3) returning name`,
-    [name, auth, OWN_URL],
+    [name, auth, FILE_URL_START],
   );
   return changed.length > 0;
 }

@@ -143,6 +143,58 @@ export type Database = {
         };
         Relationships: [];
       };
+      "mcp_removed_servers": {
+        Row: {
+          "access": string;
+          "enabled": boolean;
+          "name": string;
+        };
+        ComputedFields: never;
+        Insert: {
+          "access": string;
+          "enabled": boolean;
+          "name": string;
+        };
+        Update: {
+          "access"?: string;
+          "enabled"?: boolean;
+          "name"?: string;
+        };
+        Relationships: [];
+      };
+      "mcp_server_tests": {
+        Row: {
+          "fix": string | null;
+          "message": string;
+          "server": string;
+          "status": string;
+          "tested_at": string;
+        };
+        ComputedFields: never;
+        Insert: {
+          "fix"?: string | null;
+          "message": string;
+          "server": string;
+          "status": string;
+          "tested_at"?: string;
+        };
+        Update: {
+          "fix"?: string | null;
+          "message"?: string;
+          "server"?: string;
+          "status"?: string;
+          "tested_at"?: string;
+        };
+        Relationships: [
+          {
+            foreignKeyName: "mcp_server_tests_server_fkey";
+            columns: ["server"];
+            isOneToOne: true;
+            referencedRelation: "mcp_servers";
+            referencedColumns: ["name"];
+          },
+        ];
+      };
       "mcp_servers": {
         Row: {
           "access": string;
@@ -155,8 +207,9 @@ export type Database = {
           "oauth_client_secret": string | null;
           "oauth_scope": string | null;
           "url": string;
+          "retry_reach_digest": string | null;
         };
-        ComputedFields: never;
+        ComputedFields: "retry_reach_digest";
         Insert: {
           "access"?: string;
           "auth"?: string;
@@ -1168,6 +1221,23 @@ export type Database = {
         ComputedFields: never;
         Relationships: [];
       };
+      "retry_distinct_rules": {
+        Row: {
+          "from_path": string;
+          "from_value": string | null;
+          "hits": number | null;
+          "id": string | null;
+          "server": string | null;
+          "source": string;
+          "state": string | null;
+          "teachers": Json | null;
+          "to_path": string | null;
+          "to_value": string | null;
+          "tool_pattern": string;
+        };
+        ComputedFields: never;
+        Relationships: [];
+      };
       "retry_escalation_groups": {
         Row: {
           "failure_fingerprint": string | null;
@@ -1376,12 +1446,20 @@ export type Database = {
         }[];
       };
       "retry_begin_delivery": { Args: { "wanted": string }; Returns: Json };
+      "retry_begin_server_test": {
+        Args: { "caller"?: string; "per_minute"?: number; "server_name": string };
+        Returns: Json;
+      };
       "retry_begin_test_delivery": {
         Args: { "caller"?: string; "per_minute"?: number; "webhook"?: string };
         Returns: Json;
       };
       "retry_caller_id": { Args: { "user_id": string }; Returns: string };
       "retry_can_wake": { Args: Record<PropertyKey, never>; Returns: boolean };
+      "retry_change_rule": {
+        Args: { "change": string; "rule_id": string; "shown_state": string };
+        Returns: boolean;
+      };
       "retry_chat_usage_since": {
         Args: { "since": string };
         Returns: {
@@ -1479,6 +1557,10 @@ export type Database = {
         Returns: undefined;
       };
       "retry_end_run": { Args: { "answer"?: string; "closing": string }; Returns: undefined };
+      "retry_end_server_test": {
+        Args: { "digest": string; "server_name": string; "verdict": Json };
+        Returns: undefined;
+      };
       "retry_enqueue": {
         Args: { "due": string; "message": Json; "queue": string };
         Returns: number;
@@ -1600,6 +1682,15 @@ export type Database = {
         Returns: Json;
       };
       "retry_raise_alert": { Args: { "data": Json; "event": string }; Returns: undefined };
+      "retry_reach_digest": {
+        Args: {
+          "registered": Omit<
+            Database["public"]["Tables"]["mcp_servers"]["Row"],
+            Database["public"]["Tables"]["mcp_servers"]["ComputedFields"]
+          >;
+        };
+        Returns: string;
+      };
       "retry_read_escalation": {
         Args: {
           "caller"?: string;
@@ -1637,6 +1728,7 @@ export type Database = {
         Returns: Json;
       };
       "retry_reseal_connections": { Args: { "changes": string }; Returns: undefined };
+      "retry_reset_breaker": { Args: { "server_name": string }; Returns: undefined };
       "retry_revoke_token": {
         Args: { "caller": string; "per_minute"?: number; "token_id"?: string };
         Returns: Json;

@@ -139,10 +139,11 @@ Deno.test("every table has row-level security, and clients hold only the stated 
     !readable.includes("retry_run_payloads") && !readable.includes("retry_idempotency_keys"),
   );
   const callable = await t.stack.sql(
-    `select proname from pg_proc where pronamespace = 'public'::regnamespace and proname like 'retry%'
+    `select proname, prosecdef from pg_proc where pronamespace = 'public'::regnamespace and proname like 'retry%'
     and (has_function_privilege('anon', oid, 'execute') or (provolatile = 'v' and has_function_privilege('authenticated', oid, 'execute')))`,
   );
-  assert.deepEqual(callable, []);
+  // With only its caller's rights, a function can do no more than the policies allow.
+  assert.deepEqual(callable, [{ proname: "retry_change_rule", prosecdef: false }]);
 });
 
 Deno.test("a user past the request limit is refused until the minute ends, and others are not", async () => {
