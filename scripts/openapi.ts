@@ -8,7 +8,7 @@ import { chatAnswerSchema } from "../shared/chat/answer.ts";
 import { chatRequestSchema } from "../shared/chat/request.ts";
 import { classificationAnswerSchema } from "../shared/classification/answer.ts";
 import { sentRequestSchema } from "../shared/classification/request.ts";
-import { doctorAnswerSchema } from "../shared/doctor/finding.ts";
+import { doctorAnswerSchema, serverTestAnswerSchema } from "../shared/doctor/finding.ts";
 import { resolveAnswerSchema, resolveRequestSchema } from "../shared/escalations/schemas.ts";
 import { REFUSAL_STATUS } from "../shared/http/refusal.ts";
 import { templateAnswerSchema, templateRequestSchema } from "../shared/templates/contract.ts";
@@ -28,6 +28,8 @@ const SCHEMAS = {
   WakeAnswer: wakeAnswerSchema,
   WebhookTestAnswer: webhookTestAnswerSchema,
   DoctorAnswer: doctorAnswerSchema,
+  ServerTestAnswer: serverTestAnswerSchema,
+  ResetAnswer: z.object({ success: z.literal(true) }),
   ChatRequest: chatRequestSchema(DEFAULT_ID_LENGTH),
   ChatAnswer: chatAnswerSchema,
   ClassificationRequest: sentRequestSchema,
@@ -262,6 +264,18 @@ export function openApiDocument(): object {
         post: {
           ...operation("examineProject", "Check what only the functions can see", "DoctorAnswer"),
           security: [{ backend: [] }],
+        },
+      },
+      "/retry-runs/servers/{server}/test": {
+        post: {
+          ...operation("testServer", "Test a server, as an operator", "ServerTestAnswer"),
+          parameters: [serverName],
+        },
+      },
+      "/retry-runs/servers/{server}/breaker": {
+        delete: {
+          ...operation("resetBreaker", "Reset a server's breaker, as an operator", "ResetAnswer"),
+          parameters: [serverName],
         },
       },
       "/retry-runs/webhooks/{id}/test": {

@@ -3,7 +3,7 @@
 import { Sealer } from "../accounts/sealing.ts";
 import type { Settings } from "../runtime/settings.ts";
 import type { Inspection } from "../store/inspection.ts";
-import type { ServerConfig } from "../store/servers.ts";
+import type { ServerReach } from "../store/server-health.ts";
 import { counted, failure, ok, type Verdict, warning } from "./finding.ts";
 
 /** Each trigger's name, and the event that it is for. */
@@ -27,12 +27,25 @@ export function judgeErasure({ erasure_triggers: present }: Inspection): Verdict
   );
 }
 
+/** Undefined where there is an encryption key, or none of these servers needs one. */
+export function judgeMissingKey(
+  servers: readonly ServerReach[],
+  { encryptionKeys }: Settings,
+): Verdict | undefined {
+  const needing = servers.filter(({ account }) => account).map(({ server }) => server.name);
+  if (encryptionKeys.length > 0 || needing.length === 0) return undefined;
+  return failure(
+    `MULLIGAN_ENCRYPTION_KEY is not set, so nobody can connect to ${needing.join(", ")}.`,
+    "Run: supabase secrets set MULLIGAN_ENCRYPTION_KEY=$(openssl rand -hex 32)",
+  );
+}
+
 export function judgeEncryptionKey(
   { connections_by_key: sealed }: Inspection,
-  servers: readonly ServerConfig[],
-  { encryptionKeys }: Settings,
+  servers: readonly ServerReach[],
+  settings: Settings,
 ): Verdict {
-  const { keyIds } = new Sealer(encryptionKeys);
+  const { keyIds } = new Sealer(settings.encryptionKeys);
   const under = (ids: string[]): number => ids.reduce((sum, id) => sum + (sealed[id] ?? 0), 0);
   const lost = under(Object.keys(sealed).filter((id) => !keyIds.includes(id)));
   if (lost > 0) {
@@ -43,12 +56,7 @@ export function judgeEncryptionKey(
     );
   }
   if (keyIds.length === 0) {
-    const needing = servers.filter(({ account }) => account).map(({ server }) => server.name);
-    if (needing.length === 0) return ok("It is not set, and no server needs it.");
-    return failure(
-      `MULLIGAN_ENCRYPTION_KEY is not set, so nobody can connect to ${needing.join(", ")}.`,
-      "Run: supabase secrets set MULLIGAN_ENCRYPTION_KEY=$(openssl rand -hex 32)",
-    );
+    return judgeMissingKey(servers, settings) ?? ok("It is not set, and no server needs it.");
   }
   const older = under(keyIds.slice(1));
   if (older === 0) return ok("It is set, and no account is stored under another key.");

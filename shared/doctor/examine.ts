@@ -1,10 +1,8 @@
 /** The checks of `mulligan doctor` that need the functions' own secrets and network. */
 
 import { testWebhook } from "../alerts/deliver.ts";
-import { maskValues } from "../core/json/mask.ts";
-import { type RequestContext, toRefusal } from "../http/handler.ts";
+import type { RequestContext } from "../http/handler.ts";
 import { Refusal } from "../http/refusal.ts";
-import { spellings } from "../mcp/secrets.ts";
 import { createModel } from "../model/mod.ts";
 import { inspect } from "../store/inspection.ts";
 import { listServers } from "../store/servers.ts";
@@ -13,7 +11,6 @@ import { judgeEncryptionKey, judgeErasure } from "./accounts.ts";
 import {
   type DoctorAnswer,
   failure,
-  type Finding,
   fixForUnsetSecrets,
   hasFailed,
   ok,
@@ -21,12 +18,11 @@ import {
   warning,
 } from "./finding.ts";
 import { checkAnswer, checkToolCall } from "./model.ts";
+import { type Check, perform } from "./perform.ts";
 import { judgeQueue, judgeSweep } from "./schedules.ts";
 import { checkServer } from "./servers.ts";
 
-type Check = [name: string, run: () => Verdict | Promise<Verdict>];
-
-const LONGEST_MESSAGE = 600;
+type NamedCheck = [name: string, run: Check];
 
 async function checkWebhook(context: RequestContext, id: string): Promise<Verdict> {
   const { error } = await testWebhook(context, id);
@@ -36,7 +32,7 @@ async function checkWebhook(context: RequestContext, id: string): Promise<Verdic
   return failure(error, fix);
 }
 
-function modelChecks(context: RequestContext): Check[] {
+function modelChecks(context: RequestContext): NamedCheck[] {
   const names = context.runtime.settings.model;
   const model = createModel(context.runtime);
   if (!names || !model) {
@@ -46,7 +42,7 @@ function modelChecks(context: RequestContext): Check[] {
       () => warning(message, "To use one, set OPENAI_API_KEY or OPENAI_BASE_URL."),
     ]];
   }
-  const chat: Check = [`model ${names.chatModel}`, () => checkToolCall(model, context)];
+  const chat: NamedCheck = [`model ${names.chatModel}`, () => checkToolCall(model, context)];
   if (names.repairModel === names.chatModel) return [chat];
   return [chat, [`repair model ${names.repairModel}`, () => checkAnswer(model, context, "repair")]];
 }
@@ -58,31 +54,21 @@ export async function examine(context: RequestContext): Promise<DoctorAnswer> {
   }
   const [found, listed] = await Promise.all([inspect(store), listServers(store, caller)]);
   const servers = listed.filter(({ server }) => server.name !== INTERNAL_SERVER);
-  const checks: Check[] = [
+  const checks: NamedCheck[] = [
     ["sweep", () => judgeSweep(found)],
     ["queue", () => judgeQueue(found, settings)],
     ["erasure", () => judgeErasure(found)],
     ["encryption key", () => judgeEncryptionKey(found, servers, settings)],
-    ...servers.map((one): Check => [`server ${one.server.name}`, () => checkServer(runtime, one)]),
+    ...servers.map((
+      one,
+    ): NamedCheck => [`server ${one.server.name}`, () => checkServer(runtime, one)]),
     ...modelChecks(context),
     // A webhook's URL may be a credential, so it goes by its id.
-    ...found.webhooks.map((id): Check => [`webhook ${id}`, () => checkWebhook(context, id)]),
+    ...found.webhooks.map((id): NamedCheck => [`webhook ${id}`, () => checkWebhook(context, id)]),
   ];
 
-  // Each part masks its own secrets. A message may still quote another part's.
-  const secrets = spellings([
-    ...settings.secretKeys,
-    ...settings.encryptionKeys,
-    ...settings.serverSecrets.values(),
-    settings.model?.apiKey ?? "",
-  ]);
-  async function perform([check, run]: Check): Promise<Finding> {
-    const verdict = await Promise.resolve().then(run).catch((error) =>
-      failure(toRefusal(runtime, error).message, "Look in the log of retry-runs.")
-    );
-    const message = maskValues(verdict.message, secrets).slice(0, LONGEST_MESSAGE);
-    return { check, ...verdict, message };
-  }
-  const findings = await Promise.all(checks.map(perform));
+  const findings = await Promise.all(
+    checks.map(async ([check, run]) => ({ check, ...await perform(runtime, run) })),
+  );
   return { success: !findings.some(hasFailed), findings };
 }

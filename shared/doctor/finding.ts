@@ -17,6 +17,11 @@ export const doctorAnswerSchema = z.object({
 });
 export type DoctorAnswer = z.output<typeof doctorAnswerSchema>;
 
+export const serverTestAnswerSchema = findingSchema.omit({ check: true }).extend({
+  success: z.boolean().describe("False where the server cannot be used."),
+});
+export type ServerTestAnswer = z.output<typeof serverTestAnswerSchema>;
+
 export const ok = (message: string): Verdict => ({ status: "ok", message });
 
 export const warning = (message: string, fix: string): Verdict => (

@@ -11,14 +11,14 @@ import { describeFailure } from "../mcp/oauth/grant.ts";
 import { Session } from "../mcp/session.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import type { AccountConfig } from "../store/connections.ts";
-import type { ServerConfig } from "../store/servers.ts";
+import type { ServerReach } from "../store/server-health.ts";
 import { counted, failure, fixForUnsetSecrets, ok, type Verdict, warning } from "./finding.ts";
 
 const LIST_TIMEOUT_MS = 20_000;
-const CORRECT_THE_ROW = "Correct its url and headers in mcp_servers.";
+const CORRECT_THE_ROW = "Correct its URL and headers.";
 const FIXES: Partial<Record<FailureCode, string>> = {
   auth: "Correct the credential in its headers, or set its auth to oauth or key.",
-  transient: "Start the server, or correct its url in mcp_servers. The functions must reach it.",
+  transient: "Start the server, or correct its URL. The functions must reach it.",
   rate_limited: "Check again once the server's limit has passed.",
   quota: "Raise the quota of the server's account.",
 };
@@ -70,7 +70,7 @@ async function faultOfOAuth(
 
 export async function checkServer(
   runtime: Runtime,
-  { server, account }: ServerConfig,
+  { server, account }: ServerReach,
 ): Promise<Verdict> {
   const address = resolveEndpoint(server, runtime.settings.serverSecrets, { userId: null });
   if (!address.ok) {

@@ -207,9 +207,8 @@ export type Database = {
           "oauth_client_secret": string | null;
           "oauth_scope": string | null;
           "url": string;
-          "retry_reach_digest": string | null;
         };
-        ComputedFields: "retry_reach_digest";
+        ComputedFields: never;
         Insert: {
           "access"?: string;
           "auth"?: string;
@@ -1558,7 +1557,7 @@ export type Database = {
       };
       "retry_end_run": { Args: { "answer"?: string; "closing": string }; Returns: undefined };
       "retry_end_server_test": {
-        Args: { "digest": string; "server_name": string; "verdict": Json };
+        Args: { "digest": string; "server_name": string; "verdict": string };
         Returns: undefined;
       };
       "retry_enqueue": {
@@ -1682,15 +1681,7 @@ export type Database = {
         Returns: Json;
       };
       "retry_raise_alert": { Args: { "data": Json; "event": string }; Returns: undefined };
-      "retry_reach_digest": {
-        Args: {
-          "registered": Omit<
-            Database["public"]["Tables"]["mcp_servers"]["Row"],
-            Database["public"]["Tables"]["mcp_servers"]["ComputedFields"]
-          >;
-        };
-        Returns: string;
-      };
+      "retry_reach_digest": { Args: { "registered": Json }; Returns: string };
       "retry_read_escalation": {
         Args: {
           "caller"?: string;

@@ -2,6 +2,7 @@
 
 import { deliverDue, testWebhook } from "../alerts/deliver.ts";
 import { examine } from "../doctor/examine.ts";
+import { resetBreaker, testServer } from "../doctor/server-health.ts";
 import { parseFields, readJsonObject } from "../http/body.ts";
 import type { RequestContext } from "../http/handler.ts";
 import { Refusal } from "../http/refusal.ts";
@@ -43,6 +44,15 @@ export function createRunsHandler(
   return createHandler(runtime, {
     "/wake": { POST: wake },
     "/doctor": { POST: async (_, context) => Response.json(await examine(context)) },
+    "/servers/:name/test": {
+      POST: async (_, context, { name }) => Response.json(await testServer(context, name)),
+    },
+    "/servers/:name/breaker": {
+      async DELETE(_, context, { name }) {
+        await resetBreaker(context, name);
+        return Response.json({ success: true });
+      },
+    },
     "/webhooks/:id/test": {
       POST: async (_, context, { id }) => Response.json(await testWebhook(context, id)),
     },

@@ -49,19 +49,19 @@ create table public.mcp_server_tests (
   constraint mcp_server_tests_status_is_known check (status in ('ok', 'warning', 'failure'))
 );
 
--- Changes with where and how a server is reached, and with nothing else.
-create function public.retry_reach_digest(registered public.mcp_servers) returns text
-language sql stable set search_path = '' as $$
-  select md5(jsonb_build_array(
-    registered.url, registered.headers, registered.auth, registered.oauth_client_id,
-    registered.oauth_client_secret, registered.oauth_scope)::text)
+-- Of a row of mcp_servers. It changes with where and how the server is reached, and with nothing else.
+create function public.retry_reach_digest(registered jsonb) returns text
+language sql immutable set search_path = '' as $$
+  select md5((registered - array['name', 'access', 'enabled', 'created_at'])::text)
 $$;
 
 -- Failures at one address say nothing about another. A new row may have a deleted server's name.
 create function public.retry_forget_server_health() returns trigger
 language plpgsql security definer set search_path = '' as $$
 begin
-  if tg_op = 'INSERT' or public.retry_reach_digest(old) <> public.retry_reach_digest(new) then
+  if tg_op = 'INSERT'
+    or public.retry_reach_digest(to_jsonb(old)) <> public.retry_reach_digest(to_jsonb(new))
+  then
     delete from public.retry_breakers where server = new.name;
     delete from public.mcp_server_tests where server = new.name;
   end if;
@@ -71,13 +71,14 @@ $$;
 create trigger retry_forget_server_health after insert or update on public.mcp_servers
   for each row execute function public.retry_forget_server_health();
 
--- Unlike retry_server_config, it gives a disabled server too. The JSON is typed in store/servers.ts.
+-- Unlike retry_server_config, it gives a disabled server too.
+-- The JSON is typed in store/server-health.ts.
 create function public.retry_begin_server_test(
   server_name text, caller uuid default null, per_minute integer default null
 ) returns jsonb language sql set search_path = '' as $$
   select coalesce(public.retry_admit(caller, per_minute), jsonb_build_object('found', (
     select jsonb_build_object(
-      'digest', public.retry_reach_digest(s),
+      'digest', public.retry_reach_digest(to_jsonb(s)),
       'server', jsonb_build_object('name', name, 'url', url, 'headers', headers),
       'account', case when auth <> 'shared' then jsonb_build_object(
         'auth', auth, 'client_id', oauth_client_id, 'client_secret', oauth_client_secret,
@@ -86,11 +87,12 @@ create function public.retry_begin_server_test(
 $$;
 
 -- A result is dropped if the server was changed while it was tested.
-create function public.retry_end_server_test(server_name text, digest text, verdict jsonb)
+create function public.retry_end_server_test(server_name text, digest text, verdict text)
 returns void language sql set search_path = '' as $$
   insert into public.mcp_server_tests (server, status, message, fix)
-  select name, verdict ->> 'status', verdict ->> 'message', verdict ->> 'fix'
-  from public.mcp_servers s where name = server_name and public.retry_reach_digest(s) = digest
+  select name, verdict::jsonb ->> 'status', verdict::jsonb ->> 'message', verdict::jsonb ->> 'fix'
+  from public.mcp_servers s
+  where name = server_name and public.retry_reach_digest(to_jsonb(s)) = digest
   for share
   on conflict (server) do update set
     status = excluded.status, message = excluded.message, fix = excluded.fix, tested_at = now()
