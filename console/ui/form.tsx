@@ -6,6 +6,7 @@ import { useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hook
 import { ActionButton, ActionError, isRepeatClick } from "./action.tsx";
 import { useCell } from "./kept.ts";
 import { type Action, reloadAll, useAction } from "./load.tsx";
+import { readTyped, refill, type Typed } from "./refill.ts";
 
 export type Values = Record<string, string>;
 
@@ -117,18 +118,20 @@ export function ToolPattern({ initial }: { initial?: string }): VNode {
 }
 
 export interface EditorProps extends Labelled {
+  name?: string;
   required?: boolean;
   value: string;
   onInput(value: string): void;
 }
 
-export function Editor({ label, hint, value, onInput, required = true }: EditorProps): VNode {
+export function Editor({ label, hint, name, value, onInput, required = true }: EditorProps): VNode {
   const rows = Math.min(Math.max(value.split("\n").length + 1, 4), 22);
   return (
     <Field label={label} hint={hint}>
       {(ids) => (
         <textarea
           {...ids}
+          name={name}
           required={required}
           rows={rows}
           value={value}
@@ -192,21 +195,17 @@ interface FormProps {
   children?: ComponentChildren;
 }
 
-function refill(form: HTMLFormElement, values: Values): void {
-  for (const input of form.querySelectorAll<HTMLInputElement>("input[name]:not([type=radio])")) {
-    if (input.type === "checkbox") input.checked = input.name in values;
-    else input.value = values[input.name] ?? input.value;
-  }
-}
-
-/** Where the action has a name, the named inputs are as they were left when the form returns. */
+/** Where the action has a name, the named fields are as they were left when the form returns. */
 export function Form({ action, onSubmit, buttons, children }: FormProps): VNode {
   const form = useRef<HTMLFormElement>(null);
-  const typed = useCell<Values | null>(action.name && `form ${action.name}`, null);
+  const typed = useCell<Typed>(action.name && `form ${action.name}`, new Map());
   useLayoutEffect(() => {
     const element = form.current!;
-    if (typed.value) refill(element, typed.value);
-    return () => typed.set(valuesOf(element));
+    const stopRefilling = refill(element, typed.value);
+    return () => {
+      stopRefilling();
+      typed.set(readTyped(element));
+    };
   }, [typed]);
   return (
     <form
@@ -235,6 +234,8 @@ export function Form({ action, onSubmit, buttons, children }: FormProps): VNode 
 
 interface DialogProps {
   title: string;
+  /** With this name, its fields and its error outlast a visit to another page. */
+  keptAs?: string;
   onSave(values: Values): Promise<void>;
   onDelete?(): Promise<void>;
   onClose(): void;
@@ -242,14 +243,18 @@ interface DialogProps {
 }
 
 /** Edits one row, and reloads the page behind it afterwards. */
-export function EditDialog({ title, onSave, onDelete, onClose, children }: DialogProps): VNode {
+export function EditDialog(
+  { title, keptAs, onSave, onDelete, onClose, children }: DialogProps,
+): VNode {
   const dialog = useRef<HTMLDialogElement>(null);
-  const action = useAction();
+  const action = useAction(keptAs);
   useEffect(() => dialog.current?.showModal(), []);
   async function finish(work: () => Promise<void>): Promise<void> {
     // After a refusal too, the page behind must show the row as it is now, for the next edit.
     await work().finally(reloadAll);
-    dialog.current?.close();
+    // If its page was left meanwhile, it must not open again on return.
+    if (dialog.current) dialog.current.close();
+    else if (keptAs) onClose();
   }
   return (
     <dialog ref={dialog} aria-label={title} onClose={onClose}>

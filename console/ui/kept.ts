@@ -1,6 +1,6 @@
 /** State that outlives its page, so that following a link loses neither an input nor a result. */
 
-import { useContext, useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { useContext, useLayoutEffect, useState } from "preact/hooks";
 import { SessionContext } from "../data/session.ts";
 
 /** `set` works after its page was left, since that is when an answer may arrive. */
@@ -36,13 +36,23 @@ export function cellOf<Value>(
   return cells.get(key) as Cell<Value>;
 }
 
+/**
+ * Forgets a user's cells: all of them, or those whose names have this ending. Work that is still
+ * under way holds the old cells, so its answer brings nothing back.
+ */
+export function forgetCells(userId: string | undefined, ending = ""): void {
+  for (const [key, cell] of cells) {
+    if (!key.startsWith(`${userId} `) || !key.endsWith(ending)) continue;
+    cells.delete(key);
+    cell.watchers.forEach((show) => show());
+  }
+}
+
 /** Renders again when the cell is set. One without a name ends with its component. */
 export function useCell<Value>(name: string | undefined, initial: Value): Cell<Value> {
   const userId = useContext(SessionContext)?.userId;
-  const cell = useMemo(
-    () => name === undefined ? newCell(initial) : cellOf(userId, name, initial),
-    [userId, name],
-  );
+  const [own] = useState(() => newCell(initial));
+  const cell = name === undefined ? own : cellOf(userId, name, initial);
   const [, setRenders] = useState(0);
   // A later effect could miss a value that arrives just as the page opens.
   useLayoutEffect(() => {
@@ -70,4 +80,31 @@ export function keptState<State extends object>(initial: State): () => Kept<Stat
     const cell = useCell(name, initial);
     return [cell.value, (changes) => cell.set({ ...cell.value, ...changes })];
   };
+}
+
+/** One showing of a dialog, from its button until it is saved or cancelled. */
+export interface Opening<Row> {
+  /** As it was then, so that a later change by someone else is noticed. Absent for a new row. */
+  row?: Row;
+  /** What its fields and its error are kept under. */
+  name: string;
+  close(): void;
+}
+
+let openingsMade = 0;
+
+/** A dialog that was open when its page was left is open again on return. */
+export function useOpening<Row>(dialog: string): [Opening<Row> | null, (row?: Row) => void] {
+  const userId = useContext(SessionContext)?.userId;
+  const cell = useCell<Opening<Row> | null>(`dialog ${dialog}`, null);
+  function open(row?: Row): void {
+    const name = `opening ${openingsMade++}`;
+    function close(): void {
+      // A slow save may end when the dialog has been opened for another row.
+      if (cell.value?.name === name) cell.set(null);
+      forgetCells(userId, name);
+    }
+    cell.set({ row, name, close });
+  }
+  return [cell.value, open];
 }

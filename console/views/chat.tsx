@@ -82,10 +82,11 @@ function Conversation({ thread }: { thread: Thread }): VNode {
   const session = useSession();
   const { turns, draft } = thread;
   const isBusy = isUnderWay(thread);
-  // The turn may have been started before this page was last opened.
-  const action = { ...useAction(), isBusy };
   const last = turns.at(-1);
   const pending = (isBusy ? last?.replies?.to : last?.answer?.pending) ?? [];
+  const asked = pending.map(({ id, question }) => question?.id ?? id);
+  // The turn may have been started before this page was last opened.
+  const action = { ...useAction(`chat ${thread.id} ${asked}`), isBusy };
 
   async function submit(values: Values): Promise<void> {
     if (pending.length > 0) await sendReplies(session, repliesTo(pending, values));

@@ -6,8 +6,9 @@ import { useState } from "preact/hooks";
 import { listTools } from "../data/functions.ts";
 import { useSession } from "../data/session.ts";
 import { Loaded, useLoad } from "../ui/load.tsx";
-import { Card, Notice, Subject } from "../ui/parts.tsx";
+import { Card, Subject } from "../ui/parts.tsx";
 import { Table } from "../ui/table.tsx";
+import { UnavailableServers } from "../ui/unavailable.tsx";
 
 const MODES = { allow: "Allow", ask: "Ask" };
 
@@ -29,11 +30,7 @@ function Tools(): VNode {
     <Loaded load={load}>
       {({ tools, unavailable }) => (
         <>
-          {unavailable.map(({ server, error }) => (
-            <Notice key={server} tone="warning" title={`Server ${server} did not list its tools`}>
-              {error}
-            </Notice>
-          ))}
+          <UnavailableServers unavailable={unavailable} />
           <Table
             rows={tools}
             first={20}

@@ -4,10 +4,10 @@
 import type { VNode } from "preact";
 import { eraseData } from "../data/connections.ts";
 import { useSession } from "../data/session.ts";
-import { forgetThread } from "../data/thread.ts";
 import { messageOf } from "../format.ts";
 import { forgetLinksOf } from "../oauth.ts";
 import { ActionButton, ActionError, type Outcome } from "../ui/action.tsx";
+import { forgetCells } from "../ui/kept.ts";
 import { reloadAll, useAction } from "../ui/load.tsx";
 import { Card } from "../ui/parts.tsx";
 
@@ -29,7 +29,7 @@ export function Erasure({ onOutcome }: { onOutcome(outcome?: Outcome): void }): 
       reloadAll();
     }
     forgetLinksOf(session);
-    forgetThread(session);
+    forgetCells(session.userId);
     onOutcome({ tone: "good", title: "Your data is erased" });
   }
 

@@ -1,10 +1,10 @@
 /** @jsxImportSource preact */
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import { deletePolicy, type Policy, savePolicy } from "../data/configuration.ts";
 import { useSession } from "../data/session.ts";
 import { holesIn } from "../policy-holes.ts";
 import { EditDialog, Input, Select, ServerSelect, ToolPattern, type Values } from "../ui/form.tsx";
+import { type Opening, useOpening } from "../ui/kept.ts";
 import { Badge, Card, Subject } from "../ui/parts.tsx";
 import { Table } from "../ui/table.tsx";
 
@@ -119,12 +119,12 @@ function describe(policy: Policy, policies: Policy[]): VNode {
 }
 
 export function Policies({ policies, servers }: { policies: Policy[]; servers: string[] }): VNode {
-  const [editing, setEditing] = useState<{ policy?: Policy }>();
+  const [opening, open] = useOpening<Policy>("policy");
   return (
     <Card
       title="Policies"
       hint="The most specific match wins, and what it leaves unset is inherited."
-      action={<button type="button" onClick={() => setEditing({})}>Add a policy</button>}
+      action={<button type="button" onClick={() => open()}>Add a policy</button>}
     >
       <Table
         rows={policies}
@@ -141,7 +141,7 @@ export function Policies({ policies, servers }: { policies: Policy[]; servers: s
                 aria-label={`Edit the policy for ${policy.tool_pattern} on ${
                   policy.server ?? "every server"
                 }`}
-                onClick={() => setEditing({ policy })}
+                onClick={() => open(policy)}
               >
                 Edit
               </button>
@@ -149,20 +149,15 @@ export function Policies({ policies, servers }: { policies: Policy[]; servers: s
           },
         ]}
       />
-      {editing && (
-        <PolicyDialog
-          {...editing}
-          servers={servers}
-          onClose={() => setEditing(undefined)}
-        />
-      )}
+      {opening && <PolicyDialog servers={servers} opening={opening} />}
     </Card>
   );
 }
 
 function PolicyDialog(
-  { policy, servers, onClose }: { policy?: Policy; servers: string[]; onClose(): void },
+  { servers, opening }: { servers: string[]; opening: Opening<Policy> },
 ): VNode {
+  const policy = opening.row;
   const session = useSession();
   function save(values: Values): Promise<void> {
     const settings = SETTINGS.map((
@@ -174,9 +169,10 @@ function PolicyDialog(
   return (
     <EditDialog
       title={policy ? "Edit the policy" : "Add a policy"}
+      keptAs={opening.name}
       onSave={save}
       onDelete={policy && (() => deletePolicy(session, policy))}
-      onClose={onClose}
+      onClose={opening.close}
     >
       <div class="pairs">
         <ServerSelect servers={servers} initial={policy?.server} />

@@ -7,6 +7,7 @@ import type { Draft } from "../data/configuration.ts";
 import { addRule } from "../data/rules.ts";
 import { useSession } from "../data/session.ts";
 import { EditDialog, Input, Select, ServerSelect, ToolPattern, type Values } from "../ui/form.tsx";
+import type { Opening } from "../ui/kept.ts";
 
 const KINDS = [["move", "Move a key"], ["map", "Map a value"]] as const;
 
@@ -23,13 +24,16 @@ function draftOf(values: Values): Draft<"retry_rules"> {
   return { ...scope, from_value, to_value };
 }
 
-export function RuleDialog({ servers, onClose }: { servers: string[]; onClose(): void }): VNode {
+export function RuleDialog(
+  { servers, opening }: { servers: string[]; opening: Opening<never> },
+): VNode {
   const session = useSession();
   const [kind, setKind] = useState("move");
   return (
     <EditDialog
       title="Add a rule"
-      onClose={onClose}
+      keptAs={opening.name}
+      onClose={opening.close}
       onSave={(values) => addRule(session, draftOf(values))}
     >
       <div class="pairs">

@@ -2,12 +2,12 @@
 /** Stored repair rules: approve what was learned, switch any off, add or delete your own. */
 
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import { BACKEND_ID, listServers } from "../data/configuration.ts";
 import { changeRule, listRules, type Rule, type RuleChange } from "../data/rules.ts";
 import { useSession } from "../data/session.ts";
 import { count, shortId } from "../format.ts";
 import { ActionButton, ActionError } from "../ui/action.tsx";
+import { useOpening } from "../ui/kept.ts";
 import { type Action, Loaded, REFRESH_MS, reloadAll, useAction, useLoad } from "../ui/load.tsx";
 import { Badge, Card, Page, Subject } from "../ui/parts.tsx";
 import { type Column, Table } from "../ui/table.tsx";
@@ -97,12 +97,12 @@ export function Rules(): VNode {
     role: "actions",
     cell: (rule) => <RuleButtons rule={rule} action={action} />,
   };
-  const [isAdding, setAdding] = useState(false);
+  const [opening, open] = useOpening<never>("rule");
   return (
     <Page
       title="Rules"
       hint="A rule runs only on arguments that failed a check or a send."
-      action={<button type="button" onClick={() => setAdding(true)}>Add a rule</button>}
+      action={<button type="button" onClick={() => open()}>Add a rule</button>}
     >
       <ActionError action={action} />
       <Loaded load={load}>
@@ -112,20 +112,15 @@ export function Rules(): VNode {
               <Card key={title} title={title} hint={hint}>
                 <Table
                   rows={rules.filter(holds)}
-                  rowKey={({ key }) =>
-                    key}
+                  rowKey={({ id }) =>
+                    id}
                   columns={[...COLUMNS, buttons]}
                   first={20}
                   empty={empty}
                 />
               </Card>
             ))}
-            {isAdding && (
-              <RuleDialog
-                servers={servers.map(({ name }) => name)}
-                onClose={() => setAdding(false)}
-              />
-            )}
+            {opening && <RuleDialog servers={servers.map(({ name }) => name)} opening={opening} />}
           </>
         )}
       </Loaded>

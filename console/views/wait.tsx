@@ -27,7 +27,7 @@ interface Props {
 
 export function WaitCard({ run, wait, isOver, onBegun, onDone }: Props): VNode {
   const session = useSession();
-  const action = useAction();
+  const action = useAction(`wait ${wait.id}`);
   const { awaited, advice, needsUser, accept } = wordsFor(wait);
   const isOwn = run.user_id === session.userId;
   const question = "question" in wait ? wait.question : undefined;

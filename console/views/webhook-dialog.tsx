@@ -6,9 +6,11 @@ import { SECRET_NAME } from "../data/configuration.ts";
 import { useSession } from "../data/session.ts";
 import { addWebhook, changeWebhook, deleteWebhook, type Webhook } from "../data/webhooks.ts";
 import { Checkbox, Checkboxes, EditDialog, Input, type Values } from "../ui/form.tsx";
+import type { Opening } from "../ui/kept.ts";
 import { EVENTS } from "../wording.ts";
 
-export function WebhookDialog({ webhook, onClose }: { webhook?: Webhook; onClose(): void }): VNode {
+export function WebhookDialog({ opening }: { opening: Opening<Webhook> }): VNode {
+  const webhook = opening.row;
   const session = useSession();
   async function save(values: Values): Promise<void> {
     const draft = {
@@ -26,9 +28,10 @@ export function WebhookDialog({ webhook, onClose }: { webhook?: Webhook; onClose
   return (
     <EditDialog
       title={webhook ? "Edit the webhook" : "Add a webhook"}
+      keptAs={opening.name}
       onSave={save}
       onDelete={webhook && (() => deleteWebhook(session, webhook))}
-      onClose={onClose}
+      onClose={opening.close}
     >
       <Input
         label="URL"

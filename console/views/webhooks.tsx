@@ -10,6 +10,7 @@ import { testWebhook } from "../data/functions.ts";
 import { useSession } from "../data/session.ts";
 import { changeWebhook, listWebhooks, type Webhook } from "../data/webhooks.ts";
 import { ActionButton, ActionError } from "../ui/action.tsx";
+import { useOpening } from "../ui/kept.ts";
 import { Loaded, REFRESH_MS, reloadAll, useAction, useLoad } from "../ui/load.tsx";
 import { Badge, Card, Empty, Facts, Notice, Page } from "../ui/parts.tsx";
 import { EVENTS } from "../wording.ts";
@@ -19,12 +20,12 @@ import { WebhookDialog } from "./webhook-dialog.tsx";
 export function Webhooks(): VNode {
   const session = useSession();
   const load = useLoad(() => listWebhooks(session), [], REFRESH_MS);
-  const [editing, setEditing] = useState<{ webhook?: Webhook }>();
+  const [opening, open] = useOpening<Webhook>("webhook");
   return (
     <Page
       title="Webhooks"
       hint="Each gets signed alerts, which are retried for a day. A Slack webhook works as it is."
-      action={<button type="button" onClick={() => setEditing({})}>Add a webhook</button>}
+      action={<button type="button" onClick={() => open()}>Add a webhook</button>}
     >
       <Loaded load={load}>
         {(webhooks) => (
@@ -33,7 +34,7 @@ export function Webhooks(): VNode {
               <WebhookCard
                 key={webhook.id}
                 webhook={webhook}
-                onEdit={() => setEditing({ webhook })}
+                onEdit={() => open(webhook)}
               />
             ))}
             {webhooks.length === 0 && (
@@ -44,7 +45,7 @@ export function Webhooks(): VNode {
           </>
         )}
       </Loaded>
-      {editing && <WebhookDialog {...editing} onClose={() => setEditing(undefined)} />}
+      {opening && <WebhookDialog opening={opening} />}
     </Page>
   );
 }

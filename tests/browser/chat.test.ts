@@ -121,6 +121,25 @@ Deno.test("the Chat page", async (t) => {
     assert.equal(shop.effects.length, 1);
   });
 
+  await t.step("Try again repeats a turn, and the same words said again do not", async () => {
+    model.reply(
+      calling("order"),
+      "Lost.",
+      calling("order"),
+      "Ordered.",
+      calling("order"),
+      "Again.",
+    );
+    await loseNextAnswer();
+    await begin("Order one");
+    await press("Try again");
+    await sees("Ordered.");
+    assert.equal(shop.effects.length, 1);
+    await say("Order one");
+    await sees("Again.");
+    assert.equal(shop.effects.length, 2);
+  });
+
   await t.step("an approval shows its repairs, and a denial sends nothing", async () => {
     model.reply(calling("wipe", { shelf: "3" }), "Left alone.");
     await begin("Wipe shelf 3");
