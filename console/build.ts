@@ -14,6 +14,7 @@ const SOURCES = [
   "shared/rows/papaparse.d.ts",
   "shared/shipping/fields.ts",
   "shared/store/database.types.ts",
+  "shared/store/file-servers.ts",
   "examples/templates",
 ];
 const PACKAGES = ["@supabase/supabase-js", "chart.js", "diff", "papaparse", "preact"];

@@ -32,13 +32,16 @@ export async function listOpenBreakers(session: Session): Promise<Breaker[]> {
   );
 }
 
-export function saveServer(
+export function addServer({ client }: Session, draft: Draft<"mcp_servers">): Promise<void> {
+  return write(client.from("mcp_servers").insert(draft).select());
+}
+
+export function changeServer(
   session: Session,
-  draft: Draft<"mcp_servers">,
-  shown?: Server,
+  shown: Server,
+  change: Partial<Server>,
 ): Promise<void> {
-  if (shown) return changeIfAsShown(session, "mcp_servers", shown, draft);
-  return write(session.client.from("mcp_servers").insert(draft).select());
+  return changeIfAsShown(session, "mcp_servers", shown, change);
 }
 
 export function deleteServer(session: Session, shown: Server): Promise<void> {

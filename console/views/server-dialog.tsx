@@ -3,13 +3,22 @@
 
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { deleteServer, saveServer, SECRET_NAME, type Server } from "../data/configuration.ts";
+import { FILE_SECRET_PREFIX } from "../../shared/store/file-servers.ts";
+import {
+  addServer,
+  changeServer,
+  deleteServer,
+  SECRET_NAME,
+  type Server,
+} from "../data/configuration.ts";
 import { useSession } from "../data/session.ts";
 import { parseTyped } from "../format.ts";
 import { returnAddress } from "../oauth.ts";
 import { Checkbox, EditDialog, Editor, Input, Select, type Values } from "../ui/form.tsx";
+import type { Opening } from "../ui/kept.ts";
 import { Notice } from "../ui/parts.tsx";
 import { ACCESS, AUTH } from "../wording.ts";
+import { useTestAfterSaving } from "./server-health.tsx";
 
 const AUTH_HINTS: Record<string, string> = {
   shared: "Every caller uses the credential in the headers.",
@@ -41,8 +50,10 @@ function oauthColumnsOf(values: Values) {
   return { oauth_client_id: id, oauth_client_secret: secret, oauth_scope: scope };
 }
 
-export function ServerDialog({ server, onClose }: { server?: Server; onClose(): void }): VNode {
+export function ServerDialog({ opening }: { opening: Opening<Server> }): VNode {
   const session = useSession();
+  const testAfterSaving = useTestAfterSaving();
+  const server = opening.row;
   const [headers, setHeaders] = useState(JSON.stringify(server?.headers ?? {}, null, 2));
   const [url, setUrl] = useState(server?.url ?? "");
   const [auth, setAuth] = useState(server?.auth ?? "shared");
@@ -58,18 +69,23 @@ export function ServerDialog({ server, onClose }: { server?: Server; onClose(): 
       headers: parseTyped("Headers", headers) as Values,
       auth,
       ...oauthColumnsOf(values),
-      access: values.access,
-      enabled: values.enabled === "on",
+      ...accessOf(values),
     };
-    await saveServer(session, draft, server);
+    // The next start would take it for one of its own rows, and remove it.
+    if (draft.url.includes(FILE_SECRET_PREFIX)) {
+      throw new Error(`Secrets named ${FILE_SECRET_PREFIX}… belong to the servers file.`);
+    }
+    await (server ? changeServer(session, server, draft) : addServer(session, draft));
+    testAfterSaving(draft);
   }
 
   return (
     <EditDialog
       title={server ? `Edit ${server.name}` : "Add a server"}
+      keptAs={opening.name}
       onSave={save}
       onDelete={server && (() => deleteServer(session, server))}
-      onClose={onClose}
+      onClose={opening.close}
     >
       <Input
         label="Name"
@@ -81,6 +97,7 @@ export function ServerDialog({ server, onClose }: { server?: Server; onClose(): 
       />
       <Input
         label="URL"
+        name="url"
         hint={hasAccounts &&
           "Changing its origin or its credential, or deleting it, disconnects every user."}
         value={url}
@@ -89,6 +106,7 @@ export function ServerDialog({ server, onClose }: { server?: Server; onClose(): 
       />
       <Select
         label="Credential"
+        name="auth"
         hint={AUTH_HINTS[auth]}
         options={Object.entries(AUTH)}
         initial={server?.auth}
@@ -102,19 +120,27 @@ export function ServerDialog({ server, onClose }: { server?: Server; onClose(): 
       {auth === "oauth" && <OAuthFields server={server} />}
       <Editor
         label="Headers"
+        name="headers"
         hint={`${HEADER_HINTS[auth]} \${USER_ID} tells the server who calls.`}
         value={headers}
         onInput={setHeaders}
       />
-      <Select
-        label="Open to"
-        name="access"
-        options={Object.entries(ACCESS)}
-        initial={server?.access}
-      />
-      <Checkbox label="Enabled" name="enabled" defaultChecked={server?.enabled ?? true} />
+      <AccessFields access={server?.access} enabled={server?.enabled ?? true} />
     </EditDialog>
   );
+}
+
+export function AccessFields({ access, enabled }: { access?: string; enabled: boolean }): VNode {
+  return (
+    <>
+      <Select label="Open to" name="access" options={Object.entries(ACCESS)} initial={access} />
+      <Checkbox label="Enabled" name="enabled" defaultChecked={enabled} />
+    </>
+  );
+}
+
+export function accessOf({ access, enabled }: Values): Pick<Server, "access" | "enabled"> {
+  return { access, enabled: enabled === "on" };
 }
 
 function OAuthFields({ server }: { server?: Server }): VNode {

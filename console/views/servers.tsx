@@ -2,27 +2,24 @@
 /** The registered MCP servers, and the policies that apply to them. */
 
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import { type Credential, pastedCredentials } from "../../shared/core/json/credentials.ts";
 import { maskValues } from "../../shared/core/json/mask.ts";
-import {
-  type Breaker,
-  listBreakers,
-  listPolicies,
-  listServers,
-  type Server,
-} from "../data/configuration.ts";
+import { placeInFile } from "../../shared/store/file-servers.ts";
+import { listBreakers, listPolicies, listServers, type Server } from "../data/configuration.ts";
+import { listServerTests } from "../data/servers.ts";
 import { useSession } from "../data/session.ts";
 import { listStatedWaits } from "../data/waiting.ts";
-import { plural } from "../format.ts";
 import { href } from "../routes.ts";
+import { useOpening } from "../ui/kept.ts";
 import { Loaded, REFRESH_MS, useLoad } from "../ui/load.tsx";
-import { Badge, Card, Notice, Page } from "../ui/parts.tsx";
+import { Card, Notice, Page } from "../ui/parts.tsx";
 import { Table } from "../ui/table.tsx";
 import { ACCESS, AUTH } from "../wording.ts";
 import { EffectivePolicies } from "./effective-policies.tsx";
+import { FileServerDialog } from "./file-server-dialog.tsx";
 import { Policies } from "./policies.tsx";
 import { ServerDialog } from "./server-dialog.tsx";
+import { type Health, HealthButtons, LastTest, ServerState } from "./server-health.tsx";
 import { StatedWaits } from "./stated-waits.tsx";
 
 export function Servers(): VNode {
@@ -32,6 +29,7 @@ export function Servers(): VNode {
       Promise.all([
         listServers(session),
         listBreakers(session),
+        listServerTests(session),
         listPolicies(session),
         listStatedWaits(session),
       ]),
@@ -41,10 +39,16 @@ export function Servers(): VNode {
   return (
     <Page title="Servers and policies" hint="A change takes effect on the next call.">
       <Loaded load={load}>
-        {([servers, breakers, policies, waits]) => (
+        {([servers, breakers, tests, policies, waits]) => (
           <>
             {servers.map((server) => <PastedCredential key={server.name} server={server} />)}
-            <ServerList servers={servers} breakers={breakers} />
+            <ServerList
+              rows={servers.map((server) => ({
+                server,
+                breaker: breakers.find((breaker) => breaker.server === server.name),
+                test: tests.find((test) => test.server === server.name),
+              }))}
+            />
             <StatedWaits waits={waits} />
             <Policies policies={policies} servers={servers.map(({ name }) => name)} />
             <EffectivePolicies />
@@ -77,69 +81,54 @@ function PastedCredential({ server }: { server: Server }): VNode | null {
   );
 }
 
-function State({ server, breaker }: { server: Server; breaker?: Breaker }): VNode {
-  if (!server.enabled) return <Badge tone="neutral">Disabled</Badge>;
-  if (!breaker) return <Badge tone="good">Enabled</Badge>;
-  if (breaker.open_until) return <Badge tone="danger">Breaker open</Badge>;
-  return <Badge tone="warning">{plural(breaker.failures, "failure")} in a row</Badge>;
+function Description(health: Health): VNode {
+  const { server } = health;
+  return (
+    <>
+      <a class="subject" href={href("runs", { server: server.name })}>{server.name}</a>
+      <p class="detail clamp">{placeInFile(server) ? "From the servers file" : shownUrl(server)}</p>
+      <LastTest {...health} />
+    </>
+  );
 }
 
-function ServerList({ servers, breakers }: { servers: Server[]; breakers: Breaker[] }): VNode {
-  const [editing, setEditing] = useState<{ server?: Server }>();
+function ServerList({ rows }: { rows: Health[] }): VNode {
+  const [opening, open] = useOpening<Server>("server");
   return (
     <Card
       title="Servers"
-      action={
-        <button
-          type="button"
-          onClick={() => setEditing({})}
-        >
-          Add a server
-        </button>
-      }
+      action={<button type="button" onClick={() => open()}>Add a server</button>}
     >
       <Table
-        rows={servers}
-        rowKey={({ name }) => name}
+        rows={rows}
+        rowKey={({ server }) => server.name}
         empty="No server is registered."
         columns={[
-          {
-            label: "Server",
-            role: "main",
-            cell: (server) => (
-              <>
-                <a class="subject" href={href("runs", { server: server.name })}>{server.name}</a>
-                <p class="detail clamp">{shownUrl(server)}</p>
-              </>
-            ),
-          },
-          {
-            label: "State",
-            cell: (server) => (
-              <State
-                server={server}
-                breaker={breakers.find((b) => b.server === server.name)}
-              />
-            ),
-          },
-          { label: "Credential", cell: ({ auth }) => AUTH[auth] },
-          { label: "Open to", cell: ({ access }) => ACCESS[access] },
+          { label: "Server", role: "main", cell: (health) => <Description {...health} /> },
+          { label: "State", cell: (health) => <ServerState {...health} /> },
+          { label: "Credential", cell: ({ server }) => AUTH[server.auth] },
+          { label: "Open to", cell: ({ server }) => ACCESS[server.access] },
           {
             label: "Actions",
             role: "actions",
-            cell: (server) => (
-              <button
-                type="button"
-                aria-label={`Edit ${server.name}`}
-                onClick={() => setEditing({ server })}
-              >
-                Edit
-              </button>
+            cell: (health) => (
+              <>
+                <HealthButtons {...health} />
+                <button
+                  type="button"
+                  aria-label={`Edit ${health.server.name}`}
+                  onClick={() => open(health.server)}
+                >
+                  Edit
+                </button>
+              </>
             ),
           },
         ]}
       />
-      {editing && <ServerDialog {...editing} onClose={() => setEditing(undefined)} />}
+      {opening?.row && placeInFile(opening.row)
+        ? <FileServerDialog server={opening.row} opening={opening} />
+        : opening && <ServerDialog opening={opening} />}
     </Card>
   );
 }

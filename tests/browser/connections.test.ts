@@ -64,7 +64,10 @@ Deno.test("users' own accounts in the console", async (t) => {
     assert.equal(await bob.page.getByText("did not list its tools").count(), 0);
     await bob.visit("servers");
     await bob.sees("Each user's own, by OAuth");
-    assert.deepEqual(await bob.page.locator("td .badge").allInnerTexts(), ["Enabled", "Enabled"]);
+    assert.deepEqual(await bob.page.locator("td .badge").allInnerTexts(), [
+      "Not tested",
+      "Not tested",
+    ]);
 
     model.reply("Connect first.");
     await bob.visit("chat");
