@@ -5,28 +5,13 @@
 
 import { discoverOAuthServerInfo } from "@modelcontextprotocol/client";
 import { BACKEND_ID } from "../../shared/mcp/endpoint.ts";
-import { challengeIn } from "../../shared/mcp/oauth/challenge.ts";
+import { challengeIn, knock } from "../../shared/mcp/oauth/challenge.ts";
 import { guardedFetch, isPassing, OAUTH_TIMEOUT_MS } from "../../shared/mcp/oauth/requests.ts";
 import { lookUp } from "../../shared/runtime/look-up.ts";
 import type { Endpoint } from "./file.ts";
 
 /** A server that is `down` is worth asking again. */
 export type Verdict = "oauth" | "shared" | "unclear" | "down";
-
-const LIST_TOOLS = JSON.stringify({ jsonrpc: "2.0", id: 0, method: "tools/list" });
-
-async function ask(endpoint: Endpoint, method: string, signal: AbortSignal): Promise<Response> {
-  const headers = new Headers();
-  for (const [name, value] of Object.entries(endpoint.headers)) {
-    headers.append(name, value.replaceAll("${USER_ID}", BACKEND_ID));
-  }
-  headers.set("accept", "application/json, text/event-stream");
-  headers.set("content-type", "application/json");
-  const body = method === "POST" ? LIST_TOOLS : undefined;
-  const response = await fetch(endpoint.url, { method, headers, body, redirect: "manual", signal });
-  await response.body?.cancel().catch(() => {});
-  return response;
-}
 
 async function hasMetadata(url: URL, refusal: Response, signal: AbortSignal): Promise<boolean> {
   if (challengeIn(refusal.headers.get("www-authenticate")).resourceMetadataUrl) return true;
@@ -38,14 +23,19 @@ async function hasMetadata(url: URL, refusal: Response, signal: AbortSignal): Pr
   return (found.resourceMetadata ?? found.authorizationServerMetadata) !== undefined;
 }
 
-async function judge(endpoint: Endpoint, signal: AbortSignal): Promise<Verdict> {
-  const posted = await ask(endpoint, "POST", signal);
+async function judge(entry: Endpoint, signal: AbortSignal): Promise<Verdict> {
+  const filled = Object.entries(entry.headers)
+    .map(([name, value]): [string, string] => [name, value.replaceAll("${USER_ID}", BACKEND_ID)]);
+  const endpoint = { url: new URL(entry.url), headers: new Headers(filled) };
+  const posted = await knock(fetch, endpoint, signal);
   // A server on the old HTTP+SSE transport takes only a GET at this address.
-  const response = [404, 405].includes(posted.status) ? await ask(endpoint, "GET", signal) : posted;
+  const response = [404, 405].includes(posted.status)
+    ? await knock(fetch, endpoint, signal, "GET")
+    : posted;
   const { ok, status, headers } = response;
   if (isPassing(status)) return "down";
   if (status === 401) {
-    return await hasMetadata(new URL(endpoint.url), response, signal) ? "oauth" : "unclear";
+    return await hasMetadata(endpoint.url, response, signal) ? "oauth" : "unclear";
   }
   // A server that has sessions lets the request in, and then misses its session.
   const isLetIn = ok || status === 400;

@@ -21,6 +21,15 @@ export function configuredClient(
   return { client_id, client_secret: secret };
 }
 
+/** The name of the client's secret, where the functions have no such secret. */
+export function unsetClientSecret(
+  { client_secret: placeholder }: ConfiguredClient,
+  { serverSecrets }: Settings,
+): string | undefined {
+  const name = placeholder === null ? undefined : secretNameIn(placeholder);
+  return name === undefined || serverSecrets.has(name) ? undefined : name;
+}
+
 /** An operator may have changed their client's secret since the user connected. */
 export function withCurrentClient(grant: Grant, configured: OAuthClient | undefined): Grant {
   if (!isIssuedTo(grant.authority, configured)) return grant;

@@ -9,7 +9,13 @@ import type { LinkRequest, PendingLink } from "../mcp/oauth/link.ts";
 import type { Runtime } from "../runtime/runtime.ts";
 import type { AccountConfig, LinkFault, StoredClient } from "../store/connections.ts";
 import { addLink, prepareLink, saveConnection, takeLink } from "../store/connections.ts";
-import { bindingOf, configuredClient, type Credential, isIssuedTo } from "./credential.ts";
+import {
+  bindingOf,
+  configuredClient,
+  type Credential,
+  isIssuedTo,
+  unsetClientSecret,
+} from "./credential.ts";
 import type { Seat } from "./keyring.ts";
 import type { Binding, Sealer } from "./sealing.ts";
 import { hashToken } from "./token.ts";
@@ -80,7 +86,7 @@ export class Links {
   ): Promise<Pick<LinkRequest, "client" | "isClientFixed">> {
     const { store, settings, clock } = this.runtime;
     const configured = configuredClient(account, settings);
-    if (account.client_secret !== null && configured?.client_secret === undefined) {
+    if (unsetClientSecret(account, settings)) {
       const message = `The server's OAuth client needs ${account.client_secret}, which is not set.`;
       throw new Refusal("authorization_failed", message);
     }

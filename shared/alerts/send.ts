@@ -15,18 +15,24 @@ const MOST_BYTES_READ = 2_000;
 /** Far less than is read, so that a secret which the reading cut in two is not shown. */
 const LONGEST_ERROR = 300;
 
-type Signing = { ok: true; signer: Webhook; key: string } | { ok: false; error: string };
+type Signing = { ok: true; signer: Webhook; key: string } | {
+  ok: false;
+  error: string;
+  unsetSecrets: string[];
+};
 
 function signingWith(placeholder: string, available: ReadonlyMap<string, string>): Signing {
   const name = secretNameIn(placeholder);
   const key = available.get(name);
   if (key === undefined) {
-    return { ok: false, error: `The webhook needs the secret ${name}, which is not set.` };
+    const error = `The webhook needs the secret ${name}, which is not set.`;
+    return { ok: false, error, unsetSecrets: [name] };
   }
   try {
     return { ok: true, signer: new Webhook(key), key };
   } catch {
-    return { ok: false, error: `The secret ${name} must be base64, with or without whsec_.` };
+    const error = `The secret ${name} must be base64, with or without whsec_.`;
+    return { ok: false, error, unsetSecrets: [] };
   }
 }
 
@@ -49,8 +55,12 @@ export async function send(runtime: Runtime, delivery: Delivery): Promise<Delive
   const address = resolveEndpoint(target, serverSecrets, { userId: null }, "The webhook");
   const signing = signingWith(delivery.secret, serverSecrets);
   if (!address.ok || !signing.ok) {
-    const faults = [address, signing].flatMap((part) => part.ok ? [] : [part.error]);
-    return { http_status: null, error: faults.join(" ") };
+    const faults = [address, signing].flatMap((part) => part.ok ? [] : [part]);
+    return {
+      http_status: null,
+      error: faults.map(({ error }) => error).join(" "),
+      unset_secrets: faults.flatMap(({ unsetSecrets }) => unsetSecrets),
+    };
   }
 
   const { url } = address.endpoint;

@@ -25,9 +25,9 @@ import { checkServer } from "./servers.ts";
 type NamedCheck = [name: string, run: Check];
 
 async function checkWebhook(context: RequestContext, id: string): Promise<Verdict> {
-  const { error } = await testWebhook(context, id);
+  const { error, unset_secrets: unset } = await testWebhook(context, id);
   if (error === null) return ok("It took a test alert.");
-  const fix = fixForUnsetSecrets(error) ??
+  const fix = fixForUnsetSecrets(unset) ??
     "Check its url, and that it and the receiver have the same signing key.";
   return failure(error, fix);
 }

@@ -37,10 +37,8 @@ export const hasFailed = ({ status }: Verdict): boolean => status === "failure";
 export const counted = (count: number, noun: string): string =>
   `${count} ${noun}${count === 1 ? "" : "s"}`;
 
-/** The fix for an error that names function secrets which are not set. Otherwise undefined. */
-export function fixForUnsetSecrets(error: string): string | undefined {
-  const names = [...error.matchAll(/needs the secret ([\w, ]+), which is not set/g)]
-    .flatMap(([, list]) => list.split(", "));
+/** Undefined where no secret is missing. */
+export function fixForUnsetSecrets(names: readonly string[] = []): string | undefined {
   if (names.length === 0) return undefined;
   return `Run: supabase secrets set ${names.map((name) => `${name}=...`).join(" ")}`;
 }

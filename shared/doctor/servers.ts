@@ -1,10 +1,9 @@
 /** Checks one registered server. It asks for the tool list, and never calls a tool. */
 
-import { configuredClient } from "../accounts/credential.ts";
+import { unsetClientSecret } from "../accounts/credential.ts";
 import { connectionFailure } from "../core/call/failures.ts";
 import type { Listing } from "../core/call/source.ts";
 import type { FailureCode } from "../core/diagnosis/mod.ts";
-import { secretNameIn } from "../core/json/credentials.ts";
 import { type Address, resolveEndpoint } from "../mcp/endpoint.ts";
 import { discoverOffer } from "../mcp/oauth/discovery.ts";
 import { describeFailure } from "../mcp/oauth/grant.ts";
@@ -39,11 +38,10 @@ async function faultOfOAuth(
   { endpoint, secrets }: Address & { ok: true },
 ): Promise<Verdict | undefined> {
   const { settings } = runtime;
-  const client = configuredClient(account, settings);
-  if (account.client_secret !== null && client?.client_secret === undefined) {
-    const name = secretNameIn(account.client_secret);
-    const message = `Its OAuth client needs the secret ${name}, which is not set.`;
-    return failure(message, fixForUnsetSecrets(message)!);
+  const unset = unsetClientSecret(account, settings);
+  if (unset) {
+    const message = `Its OAuth client needs the secret ${unset}, which is not set.`;
+    return failure(message, fixForUnsetSecrets([unset])!);
   }
   if (settings.redirectUrls.length === 0) {
     return failure(
@@ -57,7 +55,7 @@ async function faultOfOAuth(
     const offer = await discoverOffer(runtime, endpoint);
     if (!offer) return warning("It publishes no OAuth metadata.", checkAuth);
     const hasDocument = offer.takesMetadataDocuments && settings.clientMetadataUrl;
-    if (client || offer.registersClients || hasDocument) return undefined;
+    if (account.client_id !== null || offer.registersClients || hasDocument) return undefined;
     return failure(
       "Its authorisation server registers no clients.",
       "Register Mulligan there, and set oauth_client_id in mcp_servers.",
@@ -74,7 +72,7 @@ export async function checkServer(
 ): Promise<Verdict> {
   const address = resolveEndpoint(server, runtime.settings.serverSecrets, { userId: null });
   if (!address.ok) {
-    return failure(address.error, fixForUnsetSecrets(address.error) ?? CORRECT_THE_ROW);
+    return failure(address.error, fixForUnsetSecrets(address.unsetSecrets) ?? CORRECT_THE_ROW);
   }
   const listing = await listAfresh(runtime, address);
   if (!listing.ok) {

@@ -10,7 +10,7 @@ export interface Endpoint {
 
 export type Address =
   & { secrets: string[] }
-  & ({ ok: true; endpoint: Endpoint } | { ok: false; error: string });
+  & ({ ok: true; endpoint: Endpoint } | { ok: false; error: string; unsetSecrets: string[] });
 
 /** Whose request it is. A null id is a backend. */
 export interface Sender {
@@ -72,6 +72,7 @@ export function resolveEndpoint(
   const broken = (fault: string): Address => ({
     ok: false,
     secrets,
+    unsetSecrets: [...missing],
     error: `${subject} ${fault}.`,
   });
 

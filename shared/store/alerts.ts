@@ -41,6 +41,7 @@ export type Delivery = Alert & {
 export interface DeliveryOutcome {
   http_status: number | null;
   error: string | null;
+  unset_secrets?: string[];
 }
 
 /** `more` is true where events are still to be turned into deliveries. */
