@@ -543,6 +543,79 @@ export type Database = {
           },
         ];
       };
+      "retry_incident_runs": {
+        Row: {
+          "incident_id": string;
+          "run_id": string;
+          "user_id": string | null;
+        };
+        ComputedFields: never;
+        Insert: {
+          "incident_id": string;
+          "run_id": string;
+          "user_id"?: string | null;
+        };
+        Update: {
+          "incident_id"?: string;
+          "run_id"?: string;
+          "user_id"?: string | null;
+        };
+        Relationships: [
+          {
+            foreignKeyName: "retry_incident_runs_incident_id_fkey";
+            columns: ["incident_id"];
+            isOneToOne: false;
+            referencedRelation: "retry_incidents";
+            referencedColumns: ["id"];
+          },
+          {
+            foreignKeyName: "retry_incident_runs_incident_id_fkey";
+            columns: ["incident_id"];
+            isOneToOne: false;
+            referencedRelation: "retry_outages";
+            referencedColumns: ["id"];
+          },
+          {
+            foreignKeyName: "retry_incident_runs_run_id_fkey";
+            columns: ["run_id"];
+            isOneToOne: false;
+            referencedRelation: "retry_failed_writes";
+            referencedColumns: ["run_id"];
+          },
+          {
+            foreignKeyName: "retry_incident_runs_run_id_fkey";
+            columns: ["run_id"];
+            isOneToOne: false;
+            referencedRelation: "retry_runs";
+            referencedColumns: ["id"];
+          },
+        ];
+      };
+      "retry_incidents": {
+        Row: {
+          "ended_at": string | null;
+          "id": string;
+          "opened_at": string | null;
+          "server": string;
+          "started_at": string;
+        };
+        ComputedFields: never;
+        Insert: {
+          "ended_at"?: string | null;
+          "id"?: string;
+          "opened_at"?: string | null;
+          "server": string;
+          "started_at"?: string;
+        };
+        Update: {
+          "ended_at"?: string | null;
+          "id"?: string;
+          "opened_at"?: string | null;
+          "server"?: string;
+          "started_at"?: string;
+        };
+        Relationships: [];
+      };
       "retry_logs": {
         Row: {
           "attempt": number;
@@ -1349,6 +1422,21 @@ export type Database = {
           },
         ];
       };
+      "retry_outages": {
+        Row: {
+          "calls": number | null;
+          "ended_at": string | null;
+          "id": string;
+          "recovered": number | null;
+          "refused": number | null;
+          "server": string;
+          "started_at": string;
+          "users_hit": number | null;
+          "waiting": number | null;
+        };
+        ComputedFields: never;
+        Relationships: [];
+      };
       "retry_tool_stats": {
         Row: {
           "calls": number | null;
@@ -1579,6 +1667,27 @@ export type Database = {
         };
         Returns: undefined;
       };
+      "retry_find_runs": {
+        Args: {
+          "before_at"?: string;
+          "before_id"?: string;
+          "conversation"?: string;
+          "fingerprint"?: string;
+          "incident"?: string;
+          "most"?: number;
+          "of_kind"?: string;
+          "of_server"?: string;
+          "of_status"?: string;
+          "of_tool"?: string;
+          "of_user"?: string;
+          "part_of_name"?: string;
+          "part_of_tool"?: string;
+          "since"?: string;
+        };
+        Returns: {
+          "run_id": string;
+        }[];
+      };
       "retry_fix_stats_since": {
         Args: { "since": string };
         Returns: {
@@ -1659,6 +1768,7 @@ export type Database = {
           "recovered": number;
           "starts_at": string;
           "succeeded": number;
+          "unresolved": number;
         }[];
       };
       "retry_pass_breaker": {
@@ -1760,6 +1870,12 @@ export type Database = {
         };
         Returns: undefined;
       };
+      "retry_search_runs": {
+        Args: { "before_at"?: string; "before_id"?: string; "most"?: number; "typed": string };
+        Returns: {
+          "run_id": string;
+        }[];
+      };
       "retry_server_config": { Args: { "caller": string; "server_name": string }; Returns: Json };
       "retry_spend_budget": {
         Args: { "caller"?: string; "server_name": string };
@@ -1805,6 +1921,7 @@ export type Database = {
           "server": string;
           "succeeded": number;
           "tool": string;
+          "unresolved": number;
         }[];
       };
       "retry_top_failures_since": {
@@ -1824,7 +1941,24 @@ export type Database = {
           "users_hit": number;
         }[];
       };
+      "retry_user_emails": {
+        Args: { "ids": (string)[] };
+        Returns: {
+          "email": string;
+          "user_id": string;
+        }[];
+      };
       "retry_user_is_active": { Args: { "wanted": string }; Returns: boolean };
+      "retry_users_hit": {
+        Args: { "fingerprint"?: string; "incident"?: string; "since"?: string };
+        Returns: {
+          "last_run_at": string;
+          "recovered": number;
+          "runs": number;
+          "user_id": string;
+          "waiting": number;
+        }[];
+      };
       "retry_wake": { Args: Record<PropertyKey, never>; Returns: number };
       "retry_wake_connected": {
         Args: { "only_run"?: string; "owner": string; "server_name": string };

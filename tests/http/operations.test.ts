@@ -56,6 +56,13 @@ Deno.test("the operations manual's SQL explains a real incident", async (t) => {
       assert.equal(rows.reduce((sum, row) => sum + Number(row.failed), 0), 12),
     "who is hit": ([top]) =>
       assert.deepEqual([top.user_id, top.tools], [user.id, ["create_refund", "folders"]]),
+    "whom an outage hit": (rows) => {
+      assert.deepEqual(
+        rows.map((row) => [row.server, Number(row.runs)]),
+        Array(5).fill(["crm", 1]),
+      );
+      assert.equal(new Set(rows.map((row) => row.email)).size, 5);
+    },
     "what happened in one run": (rows) =>
       assert.deepEqual(rows.map(({ input, fixes }) => [input, fixes[0].path]), [
         [{ limit: 5 }, "/limit"],
