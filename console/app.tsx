@@ -21,6 +21,8 @@ import { Chat } from "./views/chat.tsx";
 import { Connect } from "./views/connect.tsx";
 import { Connections } from "./views/connections.tsx";
 import { Escalations } from "./views/escalations.tsx";
+import { FailurePage } from "./views/failure.tsx";
+import { IncidentPage } from "./views/incidents.tsx";
 import { Overview } from "./views/overview.tsx";
 import { Rules } from "./views/rules.tsx";
 import { RunPage } from "./views/run.tsx";
@@ -40,6 +42,8 @@ interface Section {
   operatorsOnly?: true;
   /** The sections of a group share one entry of the navigation, and have tabs. */
   group?: string;
+  /** The path of the section that links here. A section with one has no entry of its own. */
+  under?: string;
   /** How many things in it the reader can act on. */
   count?(session: Session): Promise<number>;
   view(route: Route): VNode;
@@ -50,6 +54,18 @@ const SETTINGS = { group: "Settings", operatorsOnly: true } as const;
 
 const SECTIONS: Section[] = [
   { path: "", label: "Overview", view: ({ query }) => <Overview query={query} /> },
+  {
+    under: "",
+    path: "incidents",
+    label: "Incident",
+    view: ({ id = "" }) => <IncidentPage id={id} />,
+  },
+  {
+    under: "",
+    path: "failures",
+    label: "Failure",
+    view: ({ id = "", query }) => <FailurePage fingerprint={id} query={query} />,
+  },
   {
     path: "escalations",
     label: "Escalations",
@@ -125,7 +141,7 @@ function SignOut({ client }: Backend): VNode {
 }
 
 const sharesEntryWith = (one: Section) => (other: Section): boolean =>
-  (one.group ?? one.path) === (other.group ?? other.path);
+  (one.group ?? one.under ?? one.path) === (other.group ?? other.under ?? other.path);
 
 function Count(
   { count, route }: Required<Pick<Section, "count">> & { route: Route },

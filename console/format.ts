@@ -40,7 +40,7 @@ export function parseTime(text: string): Date {
 }
 
 /** Undefined for less than a minute. */
-function span(ms: number): string | undefined {
+export function span(ms: number): string | undefined {
   const seconds = ms / 1_000;
   const unit = AGES.find(([, length]) => seconds >= length);
   return unit && `${Math.floor(seconds / unit[1])} ${unit[0]}`;

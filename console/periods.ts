@@ -24,3 +24,8 @@ export function startOf({ minutes, stepMinutes }: Period, now: number): number {
   const step = stepMinutes * MINUTE_MS;
   return Math.floor((now - minutes * MINUTE_MS) / step) * step;
 }
+
+/** The period's start, as a query takes it. */
+export function sinceOf(period: Period, now: number = Date.now()): string {
+  return new Date(startOf(period, now)).toISOString();
+}

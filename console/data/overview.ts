@@ -1,6 +1,7 @@
-import { type Period, startOf } from "../periods.ts";
+import { type Period, sinceOf } from "../periods.ts";
 import { type Breaker, listOpenBreakers, listVerdicts, type Verdict } from "./configuration.ts";
 import { type EscalationGroup, listEscalationGroups } from "./escalations.ts";
+import { type Incident, listIncidents } from "./incidents.ts";
 import { read, type Schema, type Session } from "./session.ts";
 import { countWaiting } from "./waiting.ts";
 
@@ -19,6 +20,7 @@ export interface OverviewData {
   tools: ToolStats[];
   groups: EscalationGroup[];
   breakers: Breaker[];
+  incidents: Incident[];
   verdicts: Verdict[];
   /** How many runs wait for their user. */
   asked: number;
@@ -29,24 +31,25 @@ const MOST_ROWS = 50;
 export async function loadOverview(session: Session, period: Period): Promise<OverviewData> {
   const { client } = session;
   const loadedAt = Date.now();
-  const since = new Date(startOf(period, loadedAt)).toISOString();
-  const [steps, failures, tools, groups, breakers, verdicts, asked] = await Promise.all([
+  const since = sinceOf(period, loadedAt);
+  const [steps, failures, tools, groups, breakers, incidents, verdicts, asked] = await Promise.all([
     read(client.rpc("retry_outcomes_since", { since, step_minutes: period.stepMinutes })),
     read(client.rpc("retry_top_failures_since", { since })),
     read(client.rpc("retry_tool_stats_since", { since })),
     listEscalationGroups(session),
     listOpenBreakers(session),
+    listIncidents(session, since),
     listVerdicts(session, since),
     countWaiting(session, { needsUser: true }),
   ]);
-  return { loadedAt, steps, failures, tools, groups, breakers, verdicts, asked };
+  return { loadedAt, steps, failures, tools, groups, breakers, incidents, verdicts, asked };
 }
 
 export async function loadRepairStats(
   { client }: Session,
   period: Period,
 ): Promise<{ fixes: FixStats[]; arms: ArmStats[]; chat: ChatUsage[] }> {
-  const since = new Date(startOf(period, Date.now())).toISOString();
+  const since = sinceOf(period);
   const [fixes, arms, chat] = await Promise.all([
     read(client.rpc("retry_fix_stats_since", { since }).limit(MOST_ROWS)),
     read(client.rpc("retry_arm_stats_since", { since })),

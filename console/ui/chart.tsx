@@ -6,8 +6,8 @@ import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { OutcomeStep } from "../data/overview.ts";
 import { parseTime } from "../format.ts";
+import { labelOf, PARTS, runsIn } from "../outcomes.ts";
 import { MINUTE_MS, type Period, startOf } from "../periods.ts";
-import { OUTCOMES, STATUSES } from "../wording.ts";
 
 Chart.register(BarController, BarElement, CategoryScale, LinearScale, Tooltip);
 
@@ -45,10 +45,10 @@ function draw(canvas: HTMLCanvasElement, props: Props): Chart {
     data: {
       labels: bars.map(({ label }) => label),
       // Trouble lies on the baseline, where its height is easiest to compare.
-      datasets: OUTCOMES.toReversed().map((outcome) => ({
-        label: STATUSES[outcome].label,
-        data: bars.map(({ step }) => step?.[outcome] ?? 0),
-        backgroundColor: colour(outcome),
+      datasets: PARTS.toReversed().map((part) => ({
+        label: labelOf(part),
+        data: bars.map(({ step }) => step ? runsIn(step, part) : 0),
+        backgroundColor: colour(part),
         categoryPercentage: 0.85,
       })),
     },

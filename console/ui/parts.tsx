@@ -2,7 +2,8 @@
 /** The small pieces that pages are made of. Whatever they are given is rendered as text. */
 
 import type { ComponentChildren, VNode } from "preact";
-import { useEffect, useRef } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { emailOf } from "../data/emails.ts";
 import { useSession } from "../data/session.ts";
 import { age, dueIn, parseTime, shortId } from "../format.ts";
 import { KINDS, STATUSES, type Tone } from "../wording.ts";
@@ -85,11 +86,18 @@ export function Due({ at }: { at: string }): VNode {
   return <When at={at} say={dueIn} />;
 }
 
-/** A null id is a backend. */
+/** A null id is a backend. An operator sees other users' email addresses. */
 export function Who({ id }: { id: string | null }): VNode {
-  const { userId } = useSession();
+  const session = useSession();
+  const [known, setKnown] = useState<{ id: string; email?: string }>();
+  useEffect(() => {
+    if (id === null || id === session.userId || !session.isOperator) return;
+    // If the request fails, the end of the id still tells users apart.
+    emailOf(session, id).then((email) => setKnown({ id, email }), () => {});
+  }, [id]);
   if (id === null) return <span>A backend</span>;
-  return <span title={id}>{id === userId ? "You" : `User ${shortId(id)}`}</span>;
+  const other = (known?.id === id && known.email) || `User ${shortId(id)}`;
+  return <span class="caller" title={id}>{id === session.userId ? "You" : other}</span>;
 }
 
 interface Named {

@@ -13,6 +13,15 @@ export interface Column<Row> {
   cell(row: Row): ComponentChildren;
 }
 
+export function figure<Row>(label: string, cell: Column<Row>["cell"]): Column<Row> {
+  return { label, role: "number", cell };
+}
+
+/** Zeros recede, so that trouble stands out. */
+export function trouble(value: number): VNode {
+  return value === 0 ? <span class="muted">0</span> : <strong>{count(value)}</strong>;
+}
+
 interface Props<Row> {
   columns: Column<Row>[];
   rows: Row[];

@@ -3,6 +3,7 @@
 
 import type { VNode } from "preact";
 import type { Breaker } from "../data/configuration.ts";
+import type { Incident } from "../data/incidents.ts";
 import type { OverviewData, ToolStats } from "../data/overview.ts";
 import { FAILED_WRITE } from "../data/runs.ts";
 import { parseTime, plural, sum } from "../format.ts";
@@ -29,7 +30,7 @@ function serversThatOnlyFail(tools: ToolStats[]): string[] {
 }
 
 export function Attention({ data, period }: { data: OverviewData; period: Period }): VNode {
-  const { groups, breakers, tools, asked, loadedAt } = data;
+  const { groups, breakers, incidents, tools, asked, loadedAt } = data;
   const uncertain = groups.filter((group) => group.may_have_run);
   const writes = sum(uncertain, (group) => group.waiting);
   const others = sum(groups, (group) => group.waiting) - writes;
@@ -52,7 +53,14 @@ export function Attention({ data, period }: { data: OverviewData; period: Period
         </Notice>
       )}
       {breakers.map((breaker) => (
-        <ServerDown key={breaker.server} breaker={breaker} now={loadedAt} />
+        <ServerDown
+          key={breaker.server}
+          breaker={breaker}
+          incident={incidents.find(({ server, ended_at }) =>
+            server === breaker.server && !ended_at
+          )}
+          now={loadedAt}
+        />
       ))}
       {failedWrites > 0 && (
         <Notice
@@ -60,9 +68,9 @@ export function Attention({ data, period }: { data: OverviewData; period: Period
           title={`${plural(failedWrites, "write")} failed after reaching the tool`}
           action={runs(FAILED_WRITE)}
         >
-          Sent to {names(failing.filter((tool) =>
-            tool.failed_writes > 0
-          ))}. An error does not prove that nothing changed.
+          Sent to{" "}
+          {names(failing.filter((tool) => tool.failed_writes > 0))}. An error does not prove that
+          nothing changed.
         </Notice>
       )}
       {others > 0 && (
@@ -97,7 +105,9 @@ export function Attention({ data, period }: { data: OverviewData; period: Period
   );
 }
 
-function ServerDown({ breaker, now }: { breaker: Breaker; now: number }): VNode {
+function ServerDown(
+  { breaker, incident, now }: { breaker: Breaker; incident?: Incident; now: number },
+): VNode {
   const { server, failures, repeats, created_at: since, open_until: until } = breaker;
   // Only a call probes a server, so one that nobody calls may have come back unnoticed.
   const isPaused = until !== null && parseTime(until).getTime() > now;
@@ -105,11 +115,14 @@ function ServerDown({ breaker, now }: { breaker: Breaker; now: number }): VNode 
     <Notice
       tone="warning"
       title={`Server ${server} ${isPaused ? "is not answering" : "did not answer its last call"}`}
-      action={<a class="button" href={href("runs", { server })}>See its runs</a>}
+      action={incident && (
+        <a class="button" href={href(`incidents/${incident.id}`)}>See who is hit</a>
+      )}
     >
-      {plural(failures, "failure")} in a row, the first <When at={since} />.{" "}
+      It began <When at={since} />
+      {incident && ` and has hit ${plural(incident.calls, "call")}`}.{" "}
       {isPaused ? "Calls are refused until a probe gets through." : "The next call tests it."}
-      {failures - repeats < 5 && " Only callers who met five of these themselves are paused."}
+      {failures - repeats < 5 && " Only callers who met five failures themselves are paused."}
     </Notice>
   );
 }

@@ -2,22 +2,14 @@
 import type { VNode } from "preact";
 import type { Verdict } from "../data/configuration.ts";
 import type { ArmStats, ChatUsage, Failure, FixStats, ToolStats } from "../data/overview.ts";
-import { count, duration, percent } from "../format.ts";
+import { count, duration, percent, plural } from "../format.ts";
+import { runsIn, SETTLED } from "../outcomes.ts";
 import type { Period } from "../periods.ts";
 import { href } from "../routes.ts";
 import { Badge, Card, Subject, When } from "../ui/parts.tsx";
-import { type Column, Table } from "../ui/table.tsx";
+import { figure, Table, trouble } from "../ui/table.tsx";
 import { NEXT_STEPS } from "../wording.ts";
 import { VerdictControl } from "./verdict.tsx";
-
-function figure<Row>(label: string, cell: Column<Row>["cell"]): Column<Row> {
-  return { label, role: "number", cell };
-}
-
-/** Zeros recede, so that trouble stands out. */
-function trouble(value: number): VNode {
-  return value === 0 ? <span class="muted">0</span> : <strong>{count(value)}</strong>;
-}
 
 function tokens(row: { input_tokens: number; output_tokens: number }): string {
   return count(row.input_tokens + row.output_tokens);
@@ -33,6 +25,14 @@ export function TopFailures(
     return verdict !== undefined && <VerdictControl failure={failure} verdict={verdict} />;
   };
   const lost = (failure: Failure) => failure.recent_count - failure.recovered;
+  const users = ({ failure_fingerprint: fingerprint, users_hit: hit }: Failure) => (
+    <a
+      href={href(`failures/${fingerprint}`, { period: period.id })}
+      aria-label={`${plural(hit, "user")}: see whom it hit`}
+    >
+      {count(hit)}
+    </a>
+  );
   const describe = (failure: Failure) => (
     <>
       <a href={href("runs", { fingerprint: failure.failure_fingerprint, period: period.id })}>
@@ -55,7 +55,7 @@ export function TopFailures(
         columns={[
           { label: "Failure", role: "main", cell: describe },
           figure("Runs", (row) => count(row.recent_count)),
-          figure("Users", (row) => count(row.users_hit)),
+          figure("Users", users),
           figure("Recovered", (row) => percent(row.recovery_rate)),
           figure("Last seen", (row) => <When at={row.last_seen} />),
           { label: "Class", role: "actions", cell: control },
@@ -68,7 +68,7 @@ export function TopFailures(
 export function Tools({ tools, period }: { tools: ToolStats[]; period: Period }): VNode {
   const link = ({ kind, server, tool }: ToolStats) =>
     href("runs", { kind, server, exact_tool: tool, period: period.id });
-  const lost = (row: ToolStats) => row.failed + row.escalated;
+  const lost = (row: ToolStats) => row.failed + row.unresolved;
   return (
     <Card title="Tools" hint="Those with the most failed and escalated runs come first.">
       <Table<ToolStats>
@@ -89,7 +89,8 @@ export function Tools({ tools, period }: { tools: ToolStats[]; period: Period })
           figure("First time", (row) => percent(row.succeeded / row.calls)),
           figure("Recovered", (row) => count(row.recovered)),
           figure("Failed", (row) => trouble(row.failed)),
-          figure("Escalated", (row) => trouble(row.escalated)),
+          figure("Escalated", (row) => trouble(row.unresolved)),
+          figure("Settled", (row) => count(runsIn(row, SETTLED))),
           figure("p50", (row) => duration(row.p50_ms)),
           figure("p95", (row) => duration(row.p95_ms)),
         ]}

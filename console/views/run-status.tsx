@@ -4,6 +4,7 @@
 import type { VNode } from "preact";
 import type { ListedRun } from "../data/runs.ts";
 import { Badge, Status } from "../ui/parts.tsx";
+import { STATUSES } from "../wording.ts";
 
 const SETTLED_BY: Record<string, string> = { accept: "Accepted", abort: "Closed" };
 
@@ -17,5 +18,7 @@ export function settlementOf({ status, retry_escalations: all }: ListedRun): str
 
 export function RunStatus({ run }: { run: ListedRun }): VNode {
   const settlement = settlementOf(run);
-  return settlement ? <Badge tone="neutral">{settlement}</Badge> : <Status status={run.status} />;
+  if (settlement) return <Badge tone="neutral">{settlement}</Badge>;
+  if (!run.caveat) return <Status status={run.status} />;
+  return <Badge tone="warning">{STATUSES[run.status].label}, but {run.caveat}</Badge>;
 }

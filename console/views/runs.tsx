@@ -1,15 +1,16 @@
 /** @jsxImportSource preact */
 /** The list of runs. Its filters and its page are all in the URL. */
 
-import type { VNode } from "preact";
-import { FAILED_WRITE, type ListedRun, listRuns, PAGE_SIZE } from "../data/runs.ts";
+import type { ComponentChildren, VNode } from "preact";
+import { FAILED_WRITE, type ListedRun, listRuns, type RunList } from "../data/runs.ts";
 import { useSession } from "../data/session.ts";
-import { duration, shortId } from "../format.ts";
+import { duration, shortId, startOfId } from "../format.ts";
+import { labelOf, SETTLED } from "../outcomes.ts";
 import { PERIODS } from "../periods.ts";
 import { href, type Query } from "../routes.ts";
 import { Search, Select, valuesOf } from "../ui/form.tsx";
 import { Loaded, reloadAll, useLoad } from "../ui/load.tsx";
-import { Badge, Page, Subject, When } from "../ui/parts.tsx";
+import { Badge, Page, Subject, When, Who } from "../ui/parts.tsx";
 import { type Column, Table } from "../ui/table.tsx";
 import { KINDS, STATUSES } from "../wording.ts";
 import { RunStatus, settlementOf } from "./run-status.tsx";
@@ -19,6 +20,7 @@ const ANY = ["", "Any"] as const;
 /** Filters that links set and the form has no field for. */
 const LINKED_FILTERS = {
   fingerprint: { label: "Failure", show: shortId },
+  incident: { label: "Incident", show: startOfId },
   exact_tool: { label: "Tool", show: String },
   conversation: { label: "Conversation", show: String },
   user: { label: "User", show: shortId },
@@ -55,10 +57,52 @@ export const RUN_COLUMNS: Column<ListedRun>[] = [
   { label: "Started", role: "number", cell: (run) => <When at={run.created_at} /> },
 ];
 
+const CALLER: Column<RunList["runs"][number]> = {
+  label: "Caller",
+  cell: (run) => <Who id={run.user_id} />,
+};
+
+/** One page of runs, with links to the newest and the next. */
+export function PageOfRuns(
+  { list: { runs, hasOlder }, query, empty }: {
+    list: RunList;
+    query: Query;
+    empty: ComponentChildren;
+  },
+): VNode {
+  const { isOperator } = useSession();
+  const { before, before_id: _, ...filters } = query;
+  const last = hasOlder && runs.at(-1);
+  return (
+    <>
+      <div class="card">
+        <Table
+          rows={runs}
+          columns={isOperator
+            ? [...RUN_COLUMNS.slice(0, 2), CALLER, ...RUN_COLUMNS.slice(2)]
+            : RUN_COLUMNS}
+          empty={empty}
+        />
+      </div>
+      <div class="buttons">
+        {before && <a class="button" href={href("runs", filters)}>Newest</a>}
+        {last && (
+          <a
+            class="button"
+            href={href("runs", { ...filters, before: last.created_at, before_id: last.id })}
+          >
+            Older
+          </a>
+        )}
+      </div>
+    </>
+  );
+}
+
 export function Runs({ query }: { query: Query }): VNode {
   const session = useSession();
   const load = useLoad(() => listRuns(session, query), [query]);
-  const { before, before_id: _, ...filters } = query;
+  const { before: _, before_id: __, ...filters } = query;
   const empty = Object.keys(query).length > 0
     ? (
       <>
@@ -75,27 +119,7 @@ export function Runs({ query }: { query: Query }): VNode {
       <SearchBox />
       <Filters filters={filters} />
       <Loaded load={load}>
-        {(runs) => {
-          const last = runs[PAGE_SIZE - 1];
-          return (
-            <>
-              <div class="card">
-                <Table rows={runs.slice(0, PAGE_SIZE)} columns={RUN_COLUMNS} empty={empty} />
-              </div>
-              <div class="buttons">
-                {before && <a class="button" href={href("runs", filters)}>Newest</a>}
-                {runs.length > PAGE_SIZE && (
-                  <a
-                    class="button"
-                    href={href("runs", { ...filters, before: last.created_at, before_id: last.id })}
-                  >
-                    Older
-                  </a>
-                )}
-              </div>
-            </>
-          );
-        }}
+        {(list) => <PageOfRuns list={list} query={query} empty={empty} />}
       </Loaded>
     </Page>
   );
@@ -119,7 +143,10 @@ function Filters({ filters }: { filters: Query }): VNode {
         <Select
           label="Status"
           name="status"
-          options={[ANY, ...statuses, [FAILED_WRITE, "Failed, may have run"]]}
+          options={[ANY, ...statuses, [SETTLED, labelOf(SETTLED)], [
+            FAILED_WRITE,
+            "Failed, may have run",
+          ]]}
           initial={filters.status ?? ""}
         />
         <Select

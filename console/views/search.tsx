@@ -3,18 +3,20 @@
 
 import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
-import { type Found, identify, searchRuns, STRETCH } from "../data/search.ts";
+import type { RunList } from "../data/runs.ts";
+import { identify, searchRuns } from "../data/search.ts";
 import { type Session, useSession } from "../data/session.ts";
-import { count } from "../format.ts";
 import { href, type Query } from "../routes.ts";
 import { Loaded, useLoad } from "../ui/load.tsx";
-import { Page, When } from "../ui/parts.tsx";
-import { Table } from "../ui/table.tsx";
-import { RUN_COLUMNS } from "./runs.tsx";
+import { Page } from "../ui/parts.tsx";
+import { PageOfRuns } from "./runs.tsx";
 import { SearchBox } from "./search-box.tsx";
 
+const NOTHING = "No run matches. Give a conversation or an email address whole, and at least " +
+  "eight characters from the start of a run's or an escalation's id.";
+
 /** A string is the URL to go to. */
-async function find(session: Session, text: string, from: Query): Promise<Found | string> {
+async function find(session: Session, text: string, from: Query): Promise<RunList | string> {
   const kind = await identify(session, text);
   if (kind === "user") return href("runs", { user: text });
   return kind ? href(`${kind}s/${text}`) : searchRuns(session, text, from);
@@ -36,40 +38,8 @@ export function SearchResults({ text, query }: { text: string; query: Query }): 
         {(found) =>
           typeof found === "string"
             ? <Redirect to={found} />
-            : <Matches text={text} found={found} isContinued={Boolean(query.before)} />}
+            : <PageOfRuns list={found} query={query} empty={NOTHING} />}
       </Loaded>
     </Page>
-  );
-}
-
-function Matches(
-  { text, found: { runs, reached }, isContinued }: {
-    text: string;
-    found: Found;
-    isContinued: boolean;
-  },
-): VNode {
-  const empty = reached
-    ? `No match in these ${count(STRETCH)} runs.`
-    : `No ${isContinued ? "older " : ""}run matches.`;
-  return (
-    <>
-      <div class="card">
-        <Table rows={runs} columns={RUN_COLUMNS} empty={empty} />
-      </div>
-      {reached && (
-        <p>
-          <a
-            class="button"
-            href={href("runs", { q: text, before: reached.created_at, before_id: reached.id })}
-          >
-            Look further back
-          </a>{" "}
-          <span class="muted">
-            Searched back to a run that started <When at={reached.created_at} />.
-          </span>
-        </p>
-      )}
-    </>
   );
 }

@@ -43,19 +43,23 @@ Deno.test("the search box", async (t) => {
     assert.deepEqual(await listed(by.page), runs.map((run) => run.run_id).sort(), text);
   }
 
-  await t.step("finds short ids, a conversation, a server and a tool", async () => {
-    for (const id of [refund.run_id, refund.escalation.id]) {
-      await finds(id.slice(0, 8).toUpperCase(), [refund]);
-      await finds(id.slice(-8), [refund]);
-    }
-    await finds(bob.id.slice(-8), [inCrm]);
-    await finds("shop", [refund, inShop]);
-    await finds("lookup", [inShop, inCrm]);
-    await finds("shop / lookup", [inShop]);
-    await finds("nothing like it", []);
-    await finds(CONVERSATION, [refund]);
-    await audit();
-  });
+  await t.step(
+    "finds short ids, an email address, a conversation, a server and a tool",
+    async () => {
+      for (const id of [refund.run_id, refund.escalation.id]) {
+        await finds(id.slice(0, 8).toUpperCase(), [refund]);
+      }
+      await finds(bob.id.slice(-8), [inCrm]);
+      await finds(bob.email, [inCrm]);
+      await sees(bob.email);
+      await finds("shop", [refund, inShop]);
+      await finds("lookup", [inShop, inCrm]);
+      await finds("shop / lookup", [inShop]);
+      await finds("nothing like it", []);
+      await finds(CONVERSATION, [refund]);
+      await audit();
+    },
+  );
 
   await t.step("a whole id leads to its page, and Back returns to the list", async () => {
     for (const id of [refund.run_id, refund.escalation.id]) {
@@ -73,12 +77,20 @@ Deno.test("the search box", async (t) => {
   await t.step("a user finds only their own runs", async () => {
     await using theirs = await browser.openAs(bob);
     await finds("lookup", [inCrm], theirs);
-    for (const text of [refund.run_id, refund.escalation.id.slice(0, 8), ann.id, CONVERSATION]) {
+    for (
+      const text of [
+        refund.run_id,
+        refund.escalation.id.slice(0, 8),
+        ann.id,
+        ann.email,
+        CONVERSATION,
+      ]
+    ) {
       await finds(text, [], theirs);
     }
   });
 
-  await t.step("older runs are found by an index, or by looking further back", async () => {
+  await t.step("runs are found behind any number of newer ones, a page at a time", async () => {
     await stack.sql(`insert into retry_runs (kind, server, tool, status)
       select 'tool_call', 'bulk', case when n <= 60 then 'rare' else 'usual' end, 'succeeded'
       from generate_series(1, 1000) n`);
@@ -87,16 +99,14 @@ Deno.test("the search box", async (t) => {
     ) {
       await finds(text, [refund]);
     }
-    await finds("crm", []);
-    await sees("No match in these 1,000 runs.");
-    await audit();
-    await follow("Look further back");
-    await page.locator(`a[href$="${inCrm.run_id}"]`).waitFor();
+    await finds("crm", [inCrm]);
+    await finds(ann.id.slice(-8), [refund, inShop]);
 
     await search("rare");
-    await sees("Look further back");
+    await sees("Older");
     const first = await listed();
-    await follow("Look further back");
+    await audit();
+    await follow("Older");
     await page.waitForFunction(() => document.querySelectorAll("tbody tr").length === 10);
     assert.equal(new Set([...first, ...await listed()]).size, 60);
   });

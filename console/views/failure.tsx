@@ -1,0 +1,48 @@
+/** @jsxImportSource preact */
+/** One kind of failure, and whom it hit in a period. */
+
+import type { VNode } from "preact";
+import { loadFailure } from "../data/incidents.ts";
+import { useSession } from "../data/session.ts";
+import { findPeriod, PERIODS, sinceOf } from "../periods.ts";
+import type { Query } from "../routes.ts";
+import { Loaded, useLoad } from "../ui/load.tsx";
+import { Empty, Facts, Page } from "../ui/parts.tsx";
+import { PeriodTabs } from "../ui/period-tabs.tsx";
+import { UsersHit } from "./users-hit.tsx";
+
+export function FailurePage({ fingerprint, query }: { fingerprint: string; query: Query }): VNode {
+  const session = useSession();
+  const period = findPeriod(query.period) ?? PERIODS[0];
+  const load = useLoad(
+    () => loadFailure(session, fingerprint, sinceOf(period)),
+    [fingerprint, period.id],
+  );
+  return (
+    <Page title="Failure" action={<PeriodTabs path={`failures/${fingerprint}`} period={period} />}>
+      <Loaded load={load}>
+        {(found) => {
+          if (!found) {
+            return <Empty>No run met this failure in this period.</Empty>;
+          }
+          const { server, tool, code, message } = found.failure;
+          return (
+            <>
+              <section class="card padded" aria-label="Summary">
+                <Facts
+                  facts={{
+                    Server: server,
+                    Tool: tool,
+                    Code: <code>{code}</code>,
+                    Message: message,
+                  }}
+                />
+              </section>
+              <UsersHit users={found.users} filters={{ fingerprint, period: period.id }} />
+            </>
+          );
+        }}
+      </Loaded>
+    </Page>
+  );
+}
