@@ -57,7 +57,7 @@ const PARTS: Record<string, () => Promise<void>> = {
   limits: async () => withRig((await import("./limits/main.ts")).benchLimits),
   classification: async () => (await import("./classification.ts")).benchClassification(),
   templates: async () => (await import("./templates.ts")).benchTemplates(),
-  views: async () => withDatabase((await import("./views.ts")).benchViews),
+  views: async () => (await import("./views/main.ts")).benchViews(),
 };
 
 // A model may cost money, so it is asked only by name.
