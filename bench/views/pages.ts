@@ -14,6 +14,7 @@ import { listRules } from "../../console/data/rules.ts";
 import { findRun } from "../../console/data/run.ts";
 import { listRuns } from "../../console/data/runs.ts";
 import { identify, searchRuns } from "../../console/data/search.ts";
+import { listServerTests } from "../../console/data/servers.ts";
 import { read, type Session } from "../../console/data/session.ts";
 import { countWaiting, listStatedWaits, listWaiting } from "../../console/data/waiting.ts";
 import { listDeliveries, listWebhooks } from "../../console/data/webhooks.ts";
@@ -139,8 +140,8 @@ export async function pagesOf(
     ...forEveryone,
     "email addresses": () => readEmails(session, [owner.id]),
     "servers": inTurn(
-      ...[listServers, listBreakers, listPolicies, listStatedWaits].map((list) => () =>
-        list(session)
+      ...[listServers, listBreakers, listServerTests, listPolicies, listStatedWaits].map(
+        (list) => () => list(session),
       ),
     ),
     "rules": inTurn(() => listRules(session), () => listServers(session)),
