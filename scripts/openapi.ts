@@ -9,7 +9,14 @@ import { chatRequestSchema } from "../shared/chat/request.ts";
 import { classificationAnswerSchema } from "../shared/classification/answer.ts";
 import { sentRequestSchema } from "../shared/classification/request.ts";
 import { doctorAnswerSchema, serverTestAnswerSchema } from "../shared/doctor/finding.ts";
-import { resolveAnswerSchema, resolveRequestSchema } from "../shared/escalations/schemas.ts";
+import {
+  abortAnswerSchema,
+  abortRequestSchema,
+  inputsAnswerSchema,
+  previewAnswerSchema,
+  resolveAnswerSchema,
+  resolveRequestSchema,
+} from "../shared/escalations/schemas.ts";
 import { REFUSAL_STATUS } from "../shared/http/refusal.ts";
 import { templateAnswerSchema, templateRequestSchema } from "../shared/templates/contract.ts";
 import { dryRunAnswerSchema, toolAnswerSchema, toolListSchema } from "../shared/tools/answer.ts";
@@ -38,6 +45,10 @@ const SCHEMAS = {
   TemplateAnswer: templateAnswerSchema,
   ResolveRequest: resolveRequestSchema,
   ResolveAnswer: resolveAnswerSchema,
+  InputsAnswer: inputsAnswerSchema,
+  PreviewAnswer: previewAnswerSchema,
+  AbortRequest: abortRequestSchema,
+  AbortAnswer: abortAnswerSchema,
   TokenRequest: accounts.tokenRequestSchema,
   TokenAnswer: accounts.tokenAnswerSchema,
   TokenList: accounts.tokenListSchema,
@@ -100,6 +111,35 @@ const query = (name: string, description: string, only?: string) => (
   { name, in: "query", description, schema: { type: "string", ...only && { const: only } } }
 );
 const rpcMessage = json({ type: ["object", "array"], description: "JSON-RPC, as MCP defines it." });
+
+const ofEscalation = (...given: Parameters<typeof operation>) => (
+  { ...operation(...given), parameters: [id] }
+);
+
+const escalationPaths = {
+  "/escalations/{id}/resolve": {
+    post: ofEscalation(
+      "resolveEscalation",
+      "Resolve an escalation",
+      "ResolveAnswer",
+      "ResolveRequest",
+    ),
+  },
+  "/escalations/{id}/inputs": {
+    get: ofEscalation("readInputs", "Read an escalation's real input", "InputsAnswer"),
+  },
+  "/escalations/{id}/preview": {
+    post: ofEscalation(
+      "previewResolution",
+      "See what rules would make of a resolution",
+      "PreviewAnswer",
+      "ResolveRequest",
+    ),
+  },
+  "/escalations/abort": {
+    post: operation("abortEscalations", "Close many escalations", "AbortAnswer", "AbortRequest"),
+  },
+};
 
 const gatewayOperation = {
   operationId: "mcpGateway",
@@ -313,17 +353,7 @@ export function openApiDocument(): object {
           "TemplateRequest",
         ),
       },
-      "/escalations/{id}/resolve": {
-        post: {
-          ...operation(
-            "resolveEscalation",
-            "Resolve an escalation",
-            "ResolveAnswer",
-            "ResolveRequest",
-          ),
-          parameters: [id],
-        },
-      },
+      ...escalationPaths,
       ...accountPaths,
     },
     components: {

@@ -8,6 +8,7 @@ import { tryParseJson } from "../../shared/core/json/parse.ts";
 import { isJsonObject, type Json, type JsonObject } from "../../shared/core/json/value.ts";
 import type { Fix } from "../../shared/core/loop/fix.ts";
 import type { TemplateAnswer } from "../../shared/templates/contract.ts";
+import { cellOf } from "../ui/kept.ts";
 import type { Session } from "./session.ts";
 import type { Question, Wait } from "./waiting.ts";
 
@@ -140,12 +141,11 @@ export async function call<Body>(
   throw new Error(String(answer.error ?? answer.message ?? `HTTP ${response.status}`));
 }
 
-/** The idempotency key of each request that has had no answer. */
-const unanswered = new Map<string, string>();
-
 /** Sending the same request again after its answer was lost gets that answer, and runs nothing. */
 async function callOnce<Body>(session: Session, path: string, body: object): Promise<Body> {
-  const request = JSON.stringify([session.userId, path, body]);
+  // The idempotency key of each request that has had no answer.
+  const unanswered = cellOf(session.userId, "unanswered", new Map<string, string>()).value;
+  const request = JSON.stringify([path, body]);
   const key = unanswered.get(request) ?? crypto.getRandomValues(new Uint32Array(4)).join("-");
   unanswered.set(request, key);
   const answer = await call<Body>(session, path, body, "POST", { "idempotency-key": key });

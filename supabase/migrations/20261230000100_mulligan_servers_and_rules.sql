@@ -177,7 +177,7 @@ begin
 end
 $$;
 
--- A disabled rule is now learned by nobody, whoever taught it, and a call that was under way as it
+-- Nobody learns a rule that is disabled, whoever taught it. A call that was under way as the rule
 -- was disabled does not turn it into a retired one.
 create or replace function public.retry_apply_lessons(run public.retry_runs, lessons jsonb) returns void
 language plpgsql set search_path = '' as $$
