@@ -6,9 +6,9 @@ import { read, type Schema, type Session } from "./session.ts";
 import { countWaiting } from "./waiting.ts";
 
 type Returned<Name extends keyof Schema["Functions"]> = Schema["Functions"][Name]["Returns"];
-export type OutcomeStep = Returned<"retry_outcomes_since">[number];
+export type OutcomeStep = Returned<"retry_standing_since">[number];
 export type Failure = Returned<"retry_top_failures_since">[number];
-export type ToolStats = Returned<"retry_tool_stats_since">[number];
+export type ToolStats = Returned<"retry_tool_standing_since">[number];
 export type FixStats = Returned<"retry_fix_stats_since">[number];
 export type ArmStats = Returned<"retry_arm_stats_since">[number];
 export type ChatUsage = Returned<"retry_chat_usage_since">[number];
@@ -33,9 +33,9 @@ export async function loadOverview(session: Session, period: Period): Promise<Ov
   const loadedAt = Date.now();
   const since = sinceOf(period, loadedAt);
   const [steps, failures, tools, groups, breakers, incidents, verdicts, asked] = await Promise.all([
-    read(client.rpc("retry_outcomes_since", { since, step_minutes: period.stepMinutes })),
+    read(client.rpc("retry_standing_since", { since, step_minutes: period.stepMinutes })),
     read(client.rpc("retry_top_failures_since", { since })),
-    read(client.rpc("retry_tool_stats_since", { since })),
+    read(client.rpc("retry_tool_standing_since", { since })),
     listEscalationGroups(session),
     listOpenBreakers(session),
     listIncidents(session, since),

@@ -1768,7 +1768,6 @@ export type Database = {
           "recovered": number;
           "starts_at": string;
           "succeeded": number;
-          "unresolved": number;
         }[];
       };
       "retry_pass_breaker": {
@@ -1881,6 +1880,17 @@ export type Database = {
         Args: { "caller"?: string; "server_name": string };
         Returns: boolean;
       };
+      "retry_standing_since": {
+        Args: { "since": string; "step_minutes": number };
+        Returns: {
+          "escalated": number;
+          "failed": number;
+          "recovered": number;
+          "starts_at": string;
+          "succeeded": number;
+          "unresolved": number;
+        }[];
+      };
       "retry_stated_waits_for": {
         Args: {
           "run": Omit<
@@ -1907,7 +1917,7 @@ export type Database = {
         Returns: string;
       };
       "retry_token_user": { Args: { "token_hash": string }; Returns: string };
-      "retry_tool_stats_since": {
+      "retry_tool_standing_since": {
         Args: { "since": string };
         Returns: {
           "calls": number;
@@ -1922,6 +1932,22 @@ export type Database = {
           "succeeded": number;
           "tool": string;
           "unresolved": number;
+        }[];
+      };
+      "retry_tool_stats_since": {
+        Args: { "since": string };
+        Returns: {
+          "calls": number;
+          "escalated": number;
+          "failed": number;
+          "failed_writes": number;
+          "kind": string;
+          "p50_ms": number;
+          "p95_ms": number;
+          "recovered": number;
+          "server": string;
+          "succeeded": number;
+          "tool": string;
         }[];
       };
       "retry_top_failures_since": {
@@ -1940,6 +1966,44 @@ export type Database = {
           "tool": string;
           "users_hit": number;
         }[];
+      };
+      "retry_unresolved_since": {
+        Args: { "since": string };
+        Returns: {
+          "arm": string;
+          "attempts": number;
+          "caveat": string | null;
+          "closed_at": string | null;
+          "code": string | null;
+          "conversation_id": string | null;
+          "created_at": string;
+          "deadline_at": string;
+          "durable": boolean;
+          "duration_ms": number | null;
+          "error": string | null;
+          "executed": string | null;
+          "hour": string;
+          "id": string;
+          "input": Json | null;
+          "input_tokens": number;
+          "kind": string;
+          "model_calls": number;
+          "output_tokens": number;
+          "parent_run_id": string | null;
+          "pending_input": Json | null;
+          "repeatable": boolean;
+          "server": string | null;
+          "status": string;
+          "tool": string | null;
+          "user_id": string | null;
+          "waiting": Json | null;
+        }[];
+        SetofOptions: {
+          from: "*";
+          to: "retry_runs";
+          isOneToOne: false;
+          isSetofReturn: true;
+        };
       };
       "retry_user_emails": {
         Args: { "ids": (string)[] };

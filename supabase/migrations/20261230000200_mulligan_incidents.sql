@@ -9,7 +9,7 @@ create table public.retry_incidents (
   started_at timestamptz not null default now(),
   -- When the breaker first paused a caller.
   opened_at timestamptz,
-  -- When a call got through, or the breaker was reset.
+  -- When a call got through, the breaker was reset, or the server was deleted.
   ended_at timestamptz
 );
 create unique index retry_incidents_present on public.retry_incidents (server) where ended_at is null;
@@ -55,6 +55,17 @@ end
 $$;
 create trigger retry_track_incident after insert or update of open_until or delete
   on public.retry_breakers for each row execute function public.retry_track_incident();
+
+-- No call can reach a deleted server, so nothing else would end its incident.
+create function public.retry_end_incident_of_server() returns trigger
+language plpgsql security definer set search_path = '' as $$
+begin
+  update public.retry_incidents set ended_at = now() where server = old.name and ended_at is null;
+  return null;
+end
+$$;
+create trigger retry_end_incident_of_server after delete on public.mcp_servers
+  for each row execute function public.retry_end_incident_of_server();
 
 create function public.retry_note_incident_run() returns trigger
 language plpgsql security definer set search_path = '' as $$
@@ -141,6 +152,7 @@ $$;
 revoke all on public.retry_outages from public, anon, authenticated, service_role;
 grant select on public.retry_outages to authenticated, service_role;
 revoke all on function
-  public.retry_track_incident, public.retry_note_incident_run, public.retry_users_hit
+  public.retry_track_incident, public.retry_end_incident_of_server,
+  public.retry_note_incident_run, public.retry_users_hit
 from public, anon, authenticated;
 grant execute on function public.retry_users_hit to authenticated, service_role;

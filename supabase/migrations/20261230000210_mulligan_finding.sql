@@ -147,7 +147,8 @@ end
 $$;
 
 -- The newest runs that one piece of text may stand for: the start of a run's or an escalation's id,
--- either end of a user's, a conversation, part of "server / tool", or an email address.
+-- either end of a user's, a conversation, part of "server / tool", or an email address. No index serves
+-- the end of a run's or an escalation's id, or part of a conversation, so those match recent runs only.
 create function public.retry_search_runs(
   typed text, before_at timestamptz default 'infinity', before_id uuid default null,
   most integer default 50
@@ -156,6 +157,7 @@ language plpgsql stable security definer set search_path = ''
 set plan_cache_mode = force_custom_plan set jit = off set max_parallel_workers_per_gather = 0 as $$
 declare
   reads_all constant boolean := public.retry_is_operator();
+  reader constant uuid := auth.uid();
   -- Null unless the text could be eight or more digits of an id.
   digits constant text := substring(lower(replace(typed, '-', '')) from '^[0-9a-f]{8,32}$');
   lowest constant uuid := rpad(digits, 32, '0');
@@ -171,15 +173,25 @@ begin
     union
     select f.run_id from auth.users u, public.retry_find_runs(
       of_user => u.id, before_at => before_at, before_id => before_id, most => most) f
-    where (reads_all or u.id = auth.uid()) and (
+    where (reads_all or u.id = reader) and (
       u.id between lowest and highest or replace(u.id::text, '-', '') like '%' || digits
       or (strpos(typed, '@') > 0 and lower(u.email) = lower(typed)))
     union
     select id from public.retry_runs where id between lowest and highest
     union
     select e.run_id from public.retry_escalations e where e.id between lowest and highest
+    union
+    select recent.id from (
+      select id, conversation_id from public.retry_runs where reads_all or user_id = reader
+      order by created_at desc limit 1000
+    ) recent
+    where strpos(lower(recent.conversation_id), lower(typed)) > 0
+      or replace(recent.id::text, '-', '') like '%' || digits
+      or digits is not null and (
+        select true from public.retry_escalations e
+        where e.run_id = recent.id and replace(e.id::text, '-', '') like '%' || digits limit 1)
   ) found, lateral (select * from public.retry_runs where id = found.run_id limit 1) r
-  where typed <> '' and (reads_all or r.user_id = auth.uid())
+  where typed <> '' and (reads_all or r.user_id = reader)
     and (r.created_at, r.id) < (before_at, before_id)
   order by r.created_at desc, r.id desc limit most;
 end

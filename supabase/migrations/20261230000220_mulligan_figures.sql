@@ -1,56 +1,42 @@
 -- Makes the overview's figures agree with its lists.
 
--- A run stays `escalated` after its escalation is resolved or superseded. `unresolved` counts those
--- of the escalated runs that still need a person. A function's columns cannot change in place.
-drop function public.retry_tool_stats_since, public.retry_outcomes_since;
+-- A run stays `escalated` after its escalation is resolved or superseded. These are the runs that
+-- still need a person.
+create function public.retry_unresolved_since(since timestamptz) returns setof public.retry_runs
+language plpgsql stable set search_path = '' set plan_cache_mode = force_custom_plan as $$
+begin
+  return query
+  select r.* from public.retry_escalations e,
+    lateral (select * from public.retry_runs where id = e.run_id limit 1) r
+  where e.status = 'open' and r.status = 'escalated' and r.created_at >= since;
+end
+$$;
 
--- One row a tool for the whole period, since hourly percentiles cannot be added up.
-create function public.retry_tool_stats_since(since timestamptz)
+-- The next two add `unresolved` to retry_tool_stats_since and retry_outcomes_since. Those could gain
+-- a column only by being dropped, which any view that an operator has built on them would prevent.
+create function public.retry_tool_standing_since(since timestamptz)
 returns table (
   kind text, server text, tool text, calls bigint, succeeded bigint, recovered bigint,
   failed bigint, escalated bigint, p50_ms double precision, p95_ms double precision,
   failed_writes bigint, unresolved bigint
-) language plpgsql stable set search_path = '' set plan_cache_mode = force_custom_plan as $$
-begin
-  return query
-  select r.kind, r.server, r.tool, count(*),
-    count(*) filter (where r.status = 'succeeded'),
-    count(*) filter (where r.status = 'recovered'),
-    count(*) filter (where r.status = 'failed'),
-    count(*) filter (where r.status = 'escalated'),
-    percentile_cont(0.5) within group (order by r.duration_ms),
-    percentile_cont(0.95) within group (order by r.duration_ms),
-    count(*) filter (where r.status = 'failed' and r.executed <> 'no' and not r.repeatable),
-    count(*) filter (where r.status = 'escalated'
-      and r.id in (select e.run_id from public.retry_escalations e where e.status = 'open'))
-  from public.retry_runs r
-  where r.created_at >= since
-  group by r.kind, r.server, r.tool;
-end
+) language sql stable set search_path = '' as $$
+  select s.*, coalesce(u.runs, 0) from public.retry_tool_stats_since(since) s left join (
+    select array[kind, server, tool] as name, count(*) as runs
+    from public.retry_unresolved_since(since) group by 1
+  ) u on u.name = array[s.kind, s.server, s.tool]
 $$;
 
--- Outcomes over time. Steps count from `since`, and one without runs has no row.
-create function public.retry_outcomes_since(since timestamptz, step_minutes integer)
+create function public.retry_standing_since(since timestamptz, step_minutes integer)
 returns table (
   starts_at timestamptz, succeeded bigint, recovered bigint, failed bigint, escalated bigint,
   unresolved bigint
-) language plpgsql stable set search_path = '' set plan_cache_mode = force_custom_plan as $$
-begin
-  if step_minutes is null or step_minutes < 1 then
-    raise exception 'step_minutes must be at least 1, not %', step_minutes;
-  end if;
-  return query
-  select date_bin(make_interval(mins => step_minutes), r.created_at, since),
-    count(*) filter (where r.status = 'succeeded'),
-    count(*) filter (where r.status = 'recovered'),
-    count(*) filter (where r.status = 'failed'),
-    count(*) filter (where r.status = 'escalated'),
-    count(*) filter (where r.status = 'escalated'
-      and r.id in (select e.run_id from public.retry_escalations e where e.status = 'open'))
-  from public.retry_runs r
-  where r.created_at >= since
-  group by 1 order by 1;
-end
+) language sql stable set search_path = '' as $$
+  select o.*, coalesce(u.runs, 0) from public.retry_outcomes_since(since, step_minutes) o left join (
+    select date_bin(make_interval(mins => step_minutes), created_at, since) as starts_at,
+      count(*) as runs
+    from public.retry_unresolved_since(since) group by 1
+  ) u using (starts_at)
+  order by 1
 $$;
 
 -- A fix is logged with the attempt that it led to. A person's edit that is refused before any send,
@@ -84,6 +70,9 @@ begin
 end
 $$;
 
-revoke all on function public.retry_tool_stats_since, public.retry_outcomes_since from public, anon;
-grant execute on function public.retry_tool_stats_since, public.retry_outcomes_since
+revoke all on function
+  public.retry_unresolved_since, public.retry_tool_standing_since, public.retry_standing_since
+from public, anon;
+grant execute on function
+  public.retry_unresolved_since, public.retry_tool_standing_since, public.retry_standing_since
 to authenticated, service_role;

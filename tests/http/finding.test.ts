@@ -55,7 +55,10 @@ Deno.test("finding runs", async (t) => {
     [open.run_id.slice(0, 8).toUpperCase(), [open]],
     [open.run_id, [open]],
     [open.escalation.id.slice(0, 13), [open]],
+    [open.run_id.slice(-8), [open]],
+    [open.escalation.id.slice(-12), [open]],
     [CONVERSATION, [open]],
+    [CONVERSATION.slice(1, -1), [open]],
     ["Shop / Ref", [closed, open]],
     ...[ann.id.slice(0, 23), ann.id.slice(-8), ann.id, ann.email.toUpperCase()]
       .map((text) => [text, [write, closed, open]]),

@@ -98,6 +98,13 @@ Deno.test("deleting a breaker ends its outage, and the next one is counted apart
   ]]);
 });
 
+Deno.test("deleting a server ends its outage", async () => {
+  await using server = await t.serve(TOOLS);
+  await takeDown(server, await t.stack.signUp());
+  await t.stack.sql("delete from mcp_servers where name = $1", [server.name]);
+  assert.deepEqual((await outagesOf(server)).map((row) => row.ended_at !== null), [true]);
+});
+
 Deno.test("erasure takes a user out of an outage, and retention takes the outage", async () => {
   await using server = await t.serve(TOOLS);
   const [ann, bob] = [await t.stack.signUp(), await t.stack.signUp()];
