@@ -102,7 +102,9 @@ Deno.test("finding runs", async (t) => {
   });
 
   await t.step("text is never a pattern, and part of an address finds nobody", async () => {
-    for (const text of ["", "%", "_", ".*", "'", "\\", "--------", "@example.com"]) {
+    for (
+      const text of ["", "%%", "T_cket", "sh_p", ".*", "''", "\\d", "--------", "@example.com"]
+    ) {
       assert.deepEqual(await search(operator, text), [], text);
     }
     assert.deepEqual(await find(operator, { part_of_tool: "%" }), []);
