@@ -21,7 +21,7 @@ import { Chat } from "./views/chat.tsx";
 import { Connect } from "./views/connect.tsx";
 import { Connections } from "./views/connections.tsx";
 import { Escalations } from "./views/escalations.tsx";
-import { FailurePage } from "./views/failure.tsx";
+import { FailedCallsPage, FailurePage } from "./views/failure.tsx";
 import { IncidentPage } from "./views/incidents.tsx";
 import { Overview } from "./views/overview.tsx";
 import { Rules } from "./views/rules.tsx";
@@ -65,6 +65,12 @@ const SECTIONS: Section[] = [
     path: "failures",
     label: "Failure",
     view: ({ id = "", query }) => <FailurePage fingerprint={id} query={query} />,
+  },
+  {
+    under: "",
+    path: "failed-calls",
+    label: "Failed calls",
+    view: ({ query }) => <FailedCallsPage query={query} />,
   },
   {
     path: "escalations",

@@ -10,6 +10,7 @@ import { messageOf } from "./format.ts";
 import { setAnswerAside } from "./oauth.ts";
 import { Notice } from "./ui/parts.tsx";
 import { keepFocus, keepScroll } from "./ui/place.ts";
+import { ignoreRepeatKeys } from "./ui/repeats.ts";
 
 async function loadConfig(): Promise<Config> {
   const response = await fetch("config.json", { cache: "no-cache" });
@@ -34,6 +35,7 @@ try {
   // Before the pages listen, so that a position is read while its page is still there.
   keepScroll();
   keepFocus();
+  ignoreRepeatKeys();
   render(<App backend={connect(config)} />, document.body);
 } catch (error) {
   render(

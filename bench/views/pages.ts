@@ -8,7 +8,13 @@ import {
   listGroup,
 } from "../../console/data/escalations.ts";
 import { lookAtRun } from "../../console/data/functions.ts";
-import { listIncidents, loadFailure, loadIncident } from "../../console/data/incidents.ts";
+import {
+  listFailingServers,
+  listIncidents,
+  listUsersFailedBy,
+  loadFailure,
+  loadIncident,
+} from "../../console/data/incidents.ts";
 import { loadOverview, loadRepairStats } from "../../console/data/overview.ts";
 import { listRules } from "../../console/data/rules.ts";
 import { findRun } from "../../console/data/run.ts";
@@ -125,6 +131,7 @@ export async function pagesOf(
     "one escalation": () => findRun(session, oldest.escalation, "escalation"),
     "one incident": () => loadIncident(session, incident),
     "one failure": () => loadFailure(session, "tool_2", week),
+    "a server's failed calls": () => listUsersFailedBy(session, "server_2", week),
     "no page: hourly figures": () =>
       read(session.client.from("retry_tool_stats").select().gte("hour", sinceOf(PERIODS[0]))),
     "no page: failed writes": () =>
@@ -143,6 +150,7 @@ export async function pagesOf(
       ...[listServers, listBreakers, listServerTests, listPolicies, listStatedWaits].map(
         (list) => () => list(session),
       ),
+      () => listFailingServers(session, sinceOf(PERIODS[0])),
     ),
     "rules": inTurn(() => listRules(session), () => listServers(session)),
     "webhooks": inTurn(() => listWebhooks(session), () => listDeliveries(session, webhook.id)),

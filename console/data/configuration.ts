@@ -75,9 +75,13 @@ export function listVerdicts({ client }: Session, since: string): Promise<Verdic
 
 export function setVerdict(
   { client }: Session,
-  fingerprint: string,
+  shown: Verdict,
   verdict: string | null,
 ): Promise<void> {
-  const kinds = client.from("retry_fingerprints");
-  return write(kinds.update({ verdict }).eq("failure_fingerprint", fingerprint).select());
+  return write(
+    client.from("retry_fingerprints").update({ verdict })
+      .eq("failure_fingerprint", shown.failure_fingerprint)
+      .filter("verdict", shown.verdict === null ? "is" : "eq", shown.verdict).select(),
+    "Someone has set this failure's class meanwhile, so nothing was saved. Open it again to see it.",
+  );
 }

@@ -108,6 +108,11 @@ export function resolveEscalation(
   return call(session, `escalations/${id}/resolve`, resolution);
 }
 
+export async function isSettled({ client }: Session, id: string): Promise<boolean> {
+  const [found] = await read(client.from("retry_escalations").select("status").eq("id", id));
+  return found !== undefined && found.status !== "open";
+}
+
 export async function countOpenEscalations({ client }: Session): Promise<number> {
   const { count, error, status } = await client.from("retry_escalations")
     .select("id", { count: "exact", head: true }).eq("status", "open");

@@ -28,6 +28,12 @@ export type Answer = JsonObject & {
   replayed?: boolean;
 };
 
+/** Whether a call that failed may have changed something all the same. */
+export function mayHaveWritten({ success, waiting, metadata }: Answer): boolean {
+  if (success || waiting || !isJsonObject(metadata)) return false;
+  return metadata.executed !== "no" && metadata.read_only !== true;
+}
+
 export type TemplateResult =
   & Answer
   & Pick<TemplateAnswer, "template" | "output" | "row_errors" | "row_lines">;
@@ -109,6 +115,9 @@ const TOKENS = `${ACCOUNTS}/tokens`;
 const WEBHOOKS = "retry-runs/webhooks";
 const RUNS_NOTHING = new RegExp(`^${ACCOUNTS}|/(abort|preview|test)$`);
 
+/** No answer came, so the request may have taken effect. */
+export class NoAnswer extends Error {}
+
 export async function call<Body>(
   session: Session,
   path: string,
@@ -131,10 +140,10 @@ export async function call<Body>(
     const caution = body && !RUNS_NOTHING.test(path)
       ? " The request may have arrived: look under Runs before repeating it."
       : "";
-    throw new Error(`No answer from ${config.url}.${caution}`);
+    throw new NoAnswer(`No answer from ${config.url}.${caution}`);
   });
   const answer = tryParseJson(await response.text());
-  if (!isJsonObject(answer)) throw new Error(`The function answered HTTP ${response.status}.`);
+  if (!isJsonObject(answer)) throw new NoAnswer(`The function answered HTTP ${response.status}.`);
   // A call that stops for good, or a turn that fails after its tools ran, still has runs to show.
   const hasRuns = answer.run_id || (Array.isArray(answer.tool_calls) && answer.tool_calls.length);
   if (response.ok || hasRuns) return answer as Body;

@@ -1,4 +1,4 @@
-/** Outages, and whom an outage or one kind of failure hit. A user gets only their own part. */
+/** Outages, and whom an outage, a failing server or one kind of failure hit. A user gets only their own part. */
 
 import { isId } from "./runs.ts";
 import { read, type Schema, type Session, type TableRow } from "./session.ts";
@@ -17,6 +17,7 @@ export interface Incident {
 
 type HitRow = Schema["Functions"]["retry_users_hit"]["Returns"][number];
 export type UserHit = Omit<HitRow, "user_id"> & { user_id: string | null };
+export type FailingServer = Schema["Functions"]["retry_failing_servers_since"]["Returns"][number];
 export type FailureKind = Pick<
   TableRow<"retry_run_failures">,
   "server" | "tool" | "code" | "message"
@@ -66,4 +67,16 @@ export async function loadFailure(
       .eq("run_id", latest.run_id).eq("failure_fingerprint", fingerprint),
   );
   return failure ? { failure, users } : null;
+}
+
+export function listFailingServers({ client }: Session, since: string): Promise<FailingServer[]> {
+  return read(client.rpc("retry_failing_servers_since", { since }));
+}
+
+export function listUsersFailedBy(
+  { client }: Session,
+  server: string,
+  since: string,
+): Promise<UserHit[]> {
+  return read(client.rpc("retry_users_hit", { of_server: server, since }).limit(MOST_USERS));
 }

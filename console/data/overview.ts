@@ -1,7 +1,12 @@
 import { type Period, sinceOf } from "../periods.ts";
 import { type Breaker, listOpenBreakers, listVerdicts, type Verdict } from "./configuration.ts";
 import { type EscalationGroup, listEscalationGroups } from "./escalations.ts";
-import { type Incident, listIncidents } from "./incidents.ts";
+import {
+  type FailingServer,
+  type Incident,
+  listFailingServers,
+  listIncidents,
+} from "./incidents.ts";
 import { read, type Schema, type Session } from "./session.ts";
 import { countWaiting } from "./waiting.ts";
 
@@ -21,6 +26,7 @@ export interface OverviewData {
   groups: EscalationGroup[];
   breakers: Breaker[];
   incidents: Incident[];
+  failingServers: FailingServer[];
   verdicts: Verdict[];
   /** How many runs wait for their user. */
   asked: number;
@@ -32,17 +38,30 @@ export async function loadOverview(session: Session, period: Period): Promise<Ov
   const { client } = session;
   const loadedAt = Date.now();
   const since = sinceOf(period, loadedAt);
-  const [steps, failures, tools, groups, breakers, incidents, verdicts, asked] = await Promise.all([
-    read(client.rpc("retry_standing_since", { since, step_minutes: period.stepMinutes })),
-    read(client.rpc("retry_top_failures_since", { since })),
-    read(client.rpc("retry_tool_standing_since", { since })),
-    listEscalationGroups(session),
-    listOpenBreakers(session),
-    listIncidents(session, since),
-    listVerdicts(session, since),
-    countWaiting(session, { needsUser: true }),
-  ]);
-  return { loadedAt, steps, failures, tools, groups, breakers, incidents, verdicts, asked };
+  const [steps, failures, tools, groups, breakers, incidents, failingServers, verdicts, asked] =
+    await Promise.all([
+      read(client.rpc("retry_standing_since", { since, step_minutes: period.stepMinutes })),
+      read(client.rpc("retry_top_failures_since", { since })),
+      read(client.rpc("retry_tool_standing_since", { since })),
+      listEscalationGroups(session),
+      listOpenBreakers(session),
+      listIncidents(session, since),
+      listFailingServers(session, since),
+      listVerdicts(session, since),
+      countWaiting(session, { needsUser: true }),
+    ]);
+  return {
+    loadedAt,
+    steps,
+    failures,
+    tools,
+    groups,
+    breakers,
+    incidents,
+    failingServers,
+    verdicts,
+    asked,
+  };
 }
 
 export async function loadRepairStats(

@@ -16,7 +16,7 @@ export interface Rule extends Row {
 
 export type RuleChange = "approve" | "withdraw" | "disable" | "enable" | "delete";
 
-const CHANGED = "Nothing changed: this rule is no longer as it was shown, or you are no operator.";
+const CHANGED = "Nothing changed: this rule is no longer as it was shown.";
 
 export function listRules({ client }: Session): Promise<Rule[]> {
   return read(

@@ -62,6 +62,10 @@ export async function readFound(
 /** The newest runs that match a URL's parameters. An empty parameter matches all. */
 export async function listRuns(session: Session, query: Query): Promise<RunList> {
   const given = (name: string) => query[name] || undefined;
+  const partial = ["user", "incident"].find((name) => query[name] && !isId(query[name]));
+  if (partial) {
+    throw new Error(`The filter "${partial}" needs a whole id. Search takes a short one.`);
+  }
   const period = findPeriod(query.period);
   const found = await read(session.client.rpc("retry_find_runs", {
     of_status: given("status"),

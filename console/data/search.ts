@@ -14,14 +14,16 @@ export async function searchRuns(session: Session, typed: string, query: Query):
 export async function identify(
   { client }: Session,
   id: string,
-): Promise<"run" | "escalation" | "user" | undefined> {
+): Promise<"run" | "escalation" | "incident" | "user" | undefined> {
   if (!isId(id)) return undefined;
-  const [runs, escalations, ofUser] = await Promise.all([
+  const [runs, escalations, incidents, ofUser] = await Promise.all([
     read(client.from("retry_runs").select("id").eq("id", id)),
     read(client.from("retry_escalations").select("id").eq("id", id)),
+    read(client.from("retry_incidents").select("id").eq("id", id)),
     read(client.rpc("retry_find_runs", { of_user: id, most: 1 })),
   ]);
   if (runs.length > 0) return "run";
   if (escalations.length > 0) return "escalation";
+  if (incidents.length > 0) return "incident";
   return ofUser.length > 0 ? "user" : undefined;
 }

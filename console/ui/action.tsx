@@ -5,14 +5,7 @@ import type { ComponentChildren, VNode } from "preact";
 import type { Tone } from "../wording.ts";
 import { type Action, useMissedErrors } from "./load.tsx";
 import { Notice } from "./parts.tsx";
-
-/**
- * Quick work has ended before the second click of a double click. That click would do it again, or
- * hit whatever has moved under the pointer.
- */
-export function isRepeatClick(event: MouseEvent): boolean {
-  return event.detail > 1;
-}
+import { isRepeatClick } from "./repeats.ts";
 
 interface ButtonProps {
   action: Action;

@@ -3,11 +3,14 @@
 
 import type { ComponentChildren, VNode } from "preact";
 import { caveatOf } from "../caveats.ts";
-import type { Answer } from "../data/functions.ts";
+import { isSettled } from "../data/escalations.ts";
+import { type Answer, mayHaveWritten } from "../data/functions.ts";
+import { useSession } from "../data/session.ts";
 import { plural } from "../format.ts";
 import { href } from "../routes.ts";
 import { REASONS, wordsFor } from "../wording.ts";
 import { Code, Fixes } from "./code.tsx";
+import { useLoad } from "./load.tsx";
 import { ConnectLink } from "./needs-account.tsx";
 import { Notice } from "./parts.tsx";
 import { ResultContent } from "./tool-content.tsx";
@@ -33,18 +36,27 @@ export function AnswerView(
 ): VNode {
   const { success, escalation, waiting, connect, replayed, run_id: runId } = answer;
   const repeat = replayed ? "Not sent again. The earlier call: " : "";
-  const link = escalation
+  // An answer stays on its page, and a person may have dealt with its escalation since.
+  const session = useSession();
+  const settling = useLoad(async () => escalation && await isSettled(session, escalation.id), [
+    escalation?.id,
+  ]);
+  const isDealtWith = settling.state === "ready" && settling.value;
+  const link = escalation && !isDealtWith
     ? <a class="button" href={href(`escalations/${escalation.id}`)}>Resolve it</a>
     : runId && <a class="button" href={href(`runs/${runId}`)}>See the run</a>;
   return (
     <div class="stack tight">
       <Notice
-        tone={success && !caveat
+        tone={isDealtWith
+          ? "neutral"
+          : success && !caveat
           ? replayed ? "info" : "good"
           : success || escalation || waiting || connect
           ? "warning"
           : "danger"}
-        title={prefix + repeat + headline(answer) + (success && caveat ? `, but ${caveat}` : "")}
+        title={prefix + repeat + (isDealtWith ? "Escalated, and since settled" : headline(answer)) +
+          (success && caveat ? `, but ${caveat}` : "")}
         action={connect
           ? (
             <div class="buttons">
@@ -55,6 +67,9 @@ export function AnswerView(
           : link}
       >
         {answer.error}
+        {!isDealtWith && mayHaveWritten(answer) && (
+          <p>This call may have taken effect. Check that before you send it again.</p>
+        )}
       </Notice>
       {children}
       <Fixes fixes={answer.fixes} />

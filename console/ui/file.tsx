@@ -3,7 +3,8 @@
 
 import type { VNode } from "preact";
 import { download, readTextFile } from "../files.ts";
-import { ActionError, isRepeatClick } from "./action.tsx";
+import { ActionError } from "./action.tsx";
+import { isRepeatClick } from "./repeats.ts";
 import { Editor, type EditorProps, Input } from "./form.tsx";
 import { useAction } from "./load.tsx";
 

@@ -3,10 +3,11 @@
 
 import type { ComponentChildren, InputHTMLAttributes, VNode } from "preact";
 import { useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { ActionButton, ActionError, isRepeatClick } from "./action.tsx";
+import { ActionButton, ActionError } from "./action.tsx";
 import { useCell } from "./kept.ts";
 import { type Action, reloadAll, useAction } from "./load.tsx";
 import { readTyped, refill, type Typed } from "./refill.ts";
+import { isRepeatClick } from "./repeats.ts";
 
 export type Values = Record<string, string>;
 
@@ -108,7 +109,7 @@ export function ToolPattern({ initial }: { initial?: string }): VNode {
     <Input
       label="Tool pattern"
       name="tool_pattern"
-      hint="* stands for any text."
+      hint="One name or pattern, in the tool's own capitals. * stands for any text."
       defaultValue={initial}
       pattern=".*\S.*"
       title="A tool's name or a pattern, not only spaces."

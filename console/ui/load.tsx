@@ -114,6 +114,8 @@ export interface Action {
   isSlow?: boolean;
   error: string | null;
   run(work: () => Promise<void>): void;
+  /** For work that was answered with a failure, which its own page shows if it is still open. */
+  reportIfLeft(error: string): void;
 }
 
 /** Failures of actions whose page or dialog had gone by then. */
@@ -126,16 +128,23 @@ export function useMissedErrors(): Cell<{ page: string; error: string }[]> {
  * busy, or still has its error, when its page is opened again.
  */
 export function useAction(name?: string): Action {
-  const state = useCell<Omit<Action, "run">>(name && `action ${name}`, {
-    isBusy: false,
-    error: null,
-  });
+  const state = useCell<Pick<Action, "isBusy" | "isSlow" | "error"> & { page?: string }>(
+    name && `action ${name}`,
+    {
+      isBusy: false,
+      error: null,
+    },
+  );
   const missed = useMissedErrors();
+  function reportIfLeft(error: string): void {
+    const { page = "" } = state.value;
+    if (state.watchers.size === 0) missed.set([...missed.value, { page, error }]);
+  }
   async function run(work: () => Promise<void>): Promise<void> {
     if (state.value.isBusy) return;
     const page = document.querySelector("dialog[open] h2")?.textContent ??
       document.querySelector("h1")?.textContent ?? "";
-    state.set({ isBusy: true, error: null });
+    state.set({ isBusy: true, error: null, page });
     const patience = setTimeout(
       () => state.set({ ...state.value, isSlow: true }),
       PATIENCE_S * 1_000,
@@ -147,8 +156,8 @@ export function useAction(name?: string): Action {
       error = messageOf(cause);
     }
     clearTimeout(patience);
+    if (error) reportIfLeft(error);
     state.set({ isBusy: false, error });
-    if (error && state.watchers.size === 0) missed.set([...missed.value, { page, error }]);
   }
-  return { ...state.value, name, run };
+  return { ...state.value, name, run, reportIfLeft };
 }

@@ -3,8 +3,8 @@
 
 import type { VNode } from "preact";
 import type { Breaker } from "../data/configuration.ts";
-import type { Incident } from "../data/incidents.ts";
-import type { OverviewData, ToolStats } from "../data/overview.ts";
+import type { FailingServer, Incident } from "../data/incidents.ts";
+import type { OverviewData } from "../data/overview.ts";
 import { FAILED_WRITE } from "../data/runs.ts";
 import { parseTime, plural, sum } from "../format.ts";
 import type { Period } from "../periods.ts";
@@ -22,13 +22,6 @@ function names(subjects: Parameters<typeof subjectName>[0][]): string {
   return listed([...new Set(subjects.map(subjectName))]);
 }
 
-/** A server that answers 401 or 404 is up, so no breaker tells of it. */
-function serversThatOnlyFail(tools: ToolStats[]): string[] {
-  return [...Map.groupBy(tools, (tool) => tool.server)].flatMap(([server, own]) =>
-    server && own.every((tool) => tool.failed === tool.calls) ? [server] : []
-  );
-}
-
 export function Attention({ data, period }: { data: OverviewData; period: Period }): VNode {
   const { groups, breakers, incidents, tools, asked, loadedAt } = data;
   const uncertain = groups.filter((group) => group.may_have_run);
@@ -36,7 +29,8 @@ export function Attention({ data, period }: { data: OverviewData; period: Period
   const others = sum(groups, (group) => group.waiting) - writes;
   const failing = tools.filter((tool) => tool.failed > 0).sort((a, b) => b.failed - a.failed);
   const failedWrites = sum(failing, (tool) => tool.failed_writes);
-  const dead = serversThatOnlyFail(tools);
+  const failingServers = data.failingServers
+    .filter(({ server }) => !breakers.some((breaker) => breaker.server === server));
   const isQuiet = groups.length + breakers.length + failedWrites + asked === 0;
   const runs = (status: string) => (
     <a class="button" href={href("runs", { status, period: period.id })}>See the runs</a>
@@ -60,6 +54,13 @@ export function Attention({ data, period }: { data: OverviewData; period: Period
             server === breaker.server && !ended_at
           )}
           now={loadedAt}
+        />
+      ))}
+      {failingServers.map((one) => (
+        <ServerFailing
+          key={one.server}
+          failing={one}
+          period={period}
         />
       ))}
       {failedWrites > 0 && (
@@ -89,12 +90,11 @@ export function Attention({ data, period }: { data: OverviewData; period: Period
       )}
       {failing.length > 0 && (
         <Notice
-          tone={dead.length > 0 ? "warning" : "neutral"}
+          tone="neutral"
           title={`${plural(sum(failing, (tool) => tool.failed), "run")} failed`}
           action={runs("failed")}
         >
           In {names(failing)}.
-          {dead.length > 0 && ` Every call to ${listed(dead)} failed.`}
           {isQuiet && " Nothing is waiting for a person."}
         </Notice>
       )}
@@ -102,6 +102,22 @@ export function Attention({ data, period }: { data: OverviewData; period: Period
         <Notice tone="good" title="Nothing is waiting for a person" />
       )}
     </div>
+  );
+}
+
+function ServerFailing({ failing, period }: { failing: FailingServer; period: Period }): VNode {
+  const { server, failures, last_success_at: successAt, last_failure_at: failureAt } = failing;
+  const users = href("failed-calls", { server, period: period.id });
+  return (
+    <Notice
+      tone="warning"
+      title={`${
+        successAt ? `The last ${plural(failures, "call")}` : "Every call"
+      } to ${server} failed`}
+      action={<a class="button" href={users}>See who is hit</a>}
+    >
+      The latest was <When at={failureAt} />.
+    </Notice>
   );
 }
 

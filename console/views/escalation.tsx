@@ -29,7 +29,7 @@ export function EscalationCard({ run, escalation }: Props): VNode {
         <p class="error">{escalation.message}</p>
         {run.kind === "template" && <p class="muted">{ROW_COUNTING}</p>}
         {isOpen && <ResolveForm run={run} escalation={escalation} onResolved={setResolved} />}
-        {!isOpen && !resolved && <Unapplied id={escalation.id} />}
+        {!isOpen && !resolved && <Unapplied escalation={escalation} />}
         {escalation.status !== "open" && <Resolution escalation={escalation} />}
         {resolved && (
           <Focused>

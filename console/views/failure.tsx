@@ -1,8 +1,8 @@
 /** @jsxImportSource preact */
-/** One kind of failure, and whom it hit in a period. */
+/** Whom one kind of failure hit in a period, or any failed call to one server. */
 
 import type { VNode } from "preact";
-import { loadFailure } from "../data/incidents.ts";
+import { listUsersFailedBy, loadFailure } from "../data/incidents.ts";
 import { useSession } from "../data/session.ts";
 import { findPeriod, PERIODS, sinceOf } from "../periods.ts";
 import type { Query } from "../routes.ts";
@@ -10,6 +10,22 @@ import { Loaded, useLoad } from "../ui/load.tsx";
 import { Empty, Facts, Page } from "../ui/parts.tsx";
 import { PeriodTabs } from "../ui/period-tabs.tsx";
 import { UsersHit } from "./users-hit.tsx";
+
+export function FailedCallsPage({ query }: { query: Query }): VNode {
+  const session = useSession();
+  const { server = "" } = query;
+  const period = findPeriod(query.period) ?? PERIODS[0];
+  const load = useLoad(() => listUsersFailedBy(session, server, sinceOf(period)), [
+    server,
+    period.id,
+  ]);
+  const filters = { server, status: "failed", period: period.id };
+  return (
+    <Page title={`Failed calls to ${server}`} hint={period.label}>
+      <Loaded load={load}>{(users) => <UsersHit users={users} filters={filters} />}</Loaded>
+    </Page>
+  );
+}
 
 export function FailurePage({ fingerprint, query }: { fingerprint: string; query: Query }): VNode {
   const session = useSession();

@@ -18,7 +18,7 @@ function failed({ calls, refused, waiting, recovered }: Incident): number {
 function State({ incident: { started_at: start, ended_at: end } }: { incident: Incident }): VNode {
   if (end === null) return <Badge tone="warning">Not over</Badge>;
   const lasted = span(parseTime(end).getTime() - parseTime(start).getTime());
-  return <Badge tone="neutral">Over after {lasted ?? "under a minute"}</Badge>;
+  return <Badge tone="neutral">Over after {lasted ?? "<1 min"}</Badge>;
 }
 
 export function Incidents({ incidents }: { incidents: Incident[] }): VNode {

@@ -21,6 +21,14 @@ export function isClean({ passes, problems, fixes, warnings }: Preview): boolean
   return passes && problems.length + fixes.length + warnings.length === 0;
 }
 
+/** Messages are left out, since one may name a time or a request's id. */
+export function saysTheSame(one: Preview, other: Preview): boolean {
+  const gist = (
+    { passes, after, problems, warnings }: Preview,
+  ): Json => [passes, after, problems.map(({ path }) => path), warnings.length];
+  return jsonEqual(gist(one), gist(other));
+}
+
 const describe = ({ message, path, row }: Problem): VNode => (
   <>
     {message} {row === undefined && !message.includes(path) && <code class="muted">{path}</code>}
@@ -74,8 +82,8 @@ function verdictOf(preview: Preview): VNode {
   }
   if (!preview.passes) {
     return (
-      <Notice tone="danger" title="Nothing has run yet: this would not pass">
-        If you go on anyway, a model may try to repair it. Otherwise it is escalated again.
+      <Notice tone="danger" title="Nothing has run yet: this would not go through">
+        If you go on anyway, it is retried or repaired like any run, and may be escalated again.
       </Notice>
     );
   }

@@ -3,6 +3,7 @@
 
 import type { VNode } from "preact";
 import { useRef } from "preact/hooks";
+import { MASK } from "../../shared/core/json/mask.ts";
 import type { Json, JsonObject } from "../../shared/core/json/value.ts";
 import { type Choice, isCut, latestInput, likelyChoice, offeredChoices } from "../choices.ts";
 import {
@@ -12,7 +13,7 @@ import {
   readInputs,
   resolveEscalation,
 } from "../data/escalations.ts";
-import type { Answer } from "../data/functions.ts";
+import { type Answer, NoAnswer } from "../data/functions.ts";
 import type { Escalation, Run } from "../data/run.ts";
 import { useSession } from "../data/session.ts";
 import { parseTyped } from "../format.ts";
@@ -23,8 +24,8 @@ import { Checkbox, Editor, Form, Input, type Values } from "../ui/form.tsx";
 import { useKept } from "../ui/kept.ts";
 import { Loaded, reloadAll, useLoad } from "../ui/load.tsx";
 import { Notice } from "../ui/parts.tsx";
-import { isClean, PresentProblems, PreviewView } from "./preview.tsx";
-import { useEdits, useResolving } from "./unapplied.tsx";
+import { isClean, PresentProblems, PreviewView, saysTheSame } from "./preview.tsx";
+import { useEdits, useResolving, useUnanswered } from "./unapplied.tsx";
 
 interface Props {
   run: Run;
@@ -45,6 +46,8 @@ export function ResolveForm({ run, escalation, onResolved }: Props): VNode {
   const [chosen, setChosen] = useKept(`choice ${id}`, likelyChoice(run, escalation));
   const [edits, setEdits] = useEdits(id);
   const [check, setCheck] = useKept<Check | null>(`check ${id}`, null);
+  const [, setUnanswered] = useUnanswered(id);
+  const unused = offered.filter(([name]) => name !== chosen && name in edits);
   const choice = offered.find(([name]) => name === chosen)?.[1];
   const field = choice?.input;
   const start = inputs[chosen];
@@ -74,10 +77,22 @@ export function ResolveForm({ run, escalation, onResolved }: Props): VNode {
   }
 
   async function resolve({ note }: Values): Promise<void> {
-    if (choice?.runs && !preview && !isClean(await runCheck())) return;
+    setEdits({ ...edits, ...note && { note } });
+    if (choice?.runs) {
+      // The server's schema or the rules may have changed since the check that the person has read.
+      const fresh = await runCheck();
+      if (!isClean(fresh) && !(preview && saysTheSame(preview, fresh))) return;
+    }
     const resolution = { ...decision(), note: note || undefined };
-    onResolved(await resolveEscalation(session, id, resolution).finally(reloadAll));
-    setEdits({});
+    const resolved = await resolveEscalation(session, id, resolution).catch((cause) => {
+      if (cause instanceof NoAnswer) setUnanswered(chosen);
+      throw cause;
+    }).finally(reloadAll);
+    onResolved(resolved);
+    setEdits(Object.fromEntries(unused.map(([name]) => [name, edits[name]])));
+    if (resolved.result?.error && !resolved.result.waiting) {
+      action.reportIfLeft(resolved.result.error);
+    }
   }
 
   const buttons = (
@@ -89,6 +104,18 @@ export function ResolveForm({ run, escalation, onResolved }: Props): VNode {
         <ActionButton action={action} work={async () => void await runCheck()}>
           Check only
         </ActionButton>
+      )}
+      {chosen in edits && (
+        <button
+          type="button"
+          class="quiet"
+          onClick={() => {
+            const { [chosen]: _, ...others } = edits;
+            if (confirm("Discard what you typed?")) setEdits(others);
+          }}
+        >
+          Discard my edit
+        </button>
       )}
     </>
   );
@@ -109,6 +136,16 @@ export function ResolveForm({ run, escalation, onResolved }: Props): VNode {
         </div>
       )}
       <Choices offered={offered} chosen={chosen} onChoose={setChosen} />
+      {choice &&
+        unused.map(([name, { label }]) => (
+          <Notice
+            key={name}
+            tone="warning"
+            title={`This choice ignores your edit under “${label}”`}
+          >
+            To use both, resolve with that edit first. What it leaves is escalated again.
+          </Notice>
+        ))}
       {chosen === "manual_fix" && proposal !== null && (
         <Proposal
           before={latestInput(run)}
@@ -183,7 +220,7 @@ function Choices(
   );
 }
 
-/** Only the log holds a proposal. Editing one that it has cut short could lose the rest. */
+/** Only the log holds a proposal, so what it has cut or masked within text cannot be put back. */
 function Proposal(
   { before, proposal, onTake }: { before: Json; proposal: Json; onTake(): void },
 ): VNode {
@@ -191,8 +228,12 @@ function Proposal(
     <div class="stack tight">
       <h3>The model's proposal, which Mulligan did not take</h3>
       <Diff before={before} after={proposal} />
-      {isCut(proposal)
-        ? <p class="muted">The log has cut it short. Copy what you want of it into the editor.</p>
+      {isCut(proposal) || (typeof proposal === "string" && proposal.includes(MASK))
+        ? (
+          <p class="muted">
+            The log has cut or masked part of it. Copy what you want of it into the editor.
+          </p>
+        )
         : (
           <div class="buttons">
             <button type="button" onClick={onTake}>Start from the proposal</button>

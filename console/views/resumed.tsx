@@ -22,7 +22,7 @@ function changeOf(run: Run, parent: NonNullable<Run["parent"]>): VNode {
     ? [rowsIn(parent.input), rowsIn(run.input)]
     : [latestInput(parent), subjectIn(run, run.input)];
   return jsonEqual(before, after)
-    ? <p class="muted">Nothing that the log shows.</p>
+    ? <p class="muted">The log shows no difference, but it cuts long values and masks secrets.</p>
     : <Diff before={before} after={after} />;
 }
 

@@ -1,15 +1,15 @@
 /** @jsxImportSource preact */
 /** Stored repair rules: approve what was learned, switch any off, add or delete your own. */
 
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 import { BACKEND_ID, listServers } from "../data/configuration.ts";
 import { changeRule, listRules, type Rule, type RuleChange } from "../data/rules.ts";
 import { useSession } from "../data/session.ts";
-import { count, shortId } from "../format.ts";
+import { count } from "../format.ts";
 import { ActionButton, ActionError } from "../ui/action.tsx";
 import { useOpening } from "../ui/kept.ts";
 import { type Action, Loaded, REFRESH_MS, reloadAll, useAction, useLoad } from "../ui/load.tsx";
-import { Badge, Card, Page, Subject } from "../ui/parts.tsx";
+import { Badge, Card, Page, Subject, Who } from "../ui/parts.tsx";
 import { type Column, Table } from "../ui/table.tsx";
 import { RuleDialog } from "./rule-dialog.tsx";
 
@@ -77,10 +77,14 @@ const COLUMNS: Column<Rule>[] = [
   { label: "Hits", role: "number", cell: (rule) => count(rule.hits) },
 ];
 
-function sourceOf({ source, state, teachers }: Rule): string {
+function sourceOf({ source, state, teachers }: Rule): ComponentChildren {
   if (state === "shared" || teachers.length === 0) return SOURCES[source];
-  const names = teachers.map((id) => id === BACKEND_ID ? "a backend" : `user ${shortId(id)}`);
-  return `Taught by ${names.length > 2 ? `${count(names.length)} callers` : names.join(" and ")}`;
+  if (teachers.length > 1) return `Taught by ${count(teachers.length)} callers`;
+  return (
+    <>
+      Taught by: <Who id={teachers[0] === BACKEND_ID ? null : teachers[0]} />
+    </>
+  );
 }
 
 export function Rules(): VNode {

@@ -15,11 +15,20 @@ import { SearchBox } from "./search-box.tsx";
 const NOTHING = "No run matches. Give a conversation or an email address whole, and at least " +
   "eight characters from the start of a run's or an escalation's id.";
 
+/** An id that was copied from JSON or a log line, with the punctuation around it. */
+const PASTED_ID = /^[^\w]*([\da-f][\da-f-]{6,}[\da-f])[^\w]*$/i;
+const FINGERPRINT = /^[\da-f]{64}$/i;
+
 /** A string is the URL to go to. */
 async function find(session: Session, text: string, from: Query): Promise<RunList | string> {
-  const kind = await identify(session, text);
-  if (kind === "user") return href("runs", { user: text });
-  return kind ? href(`${kind}s/${text}`) : searchRuns(session, text, from);
+  const id = PASTED_ID.exec(text)?.[1] ?? text;
+  const kind = await identify(session, id);
+  if (kind === "user") return href("runs", { user: id });
+  if (kind) return href(`${kind}s/${id}`);
+  const found = await searchRuns(session, text, from);
+  if (found.runs.length > 0) return found;
+  if (FINGERPRINT.test(id)) return href("runs", { fingerprint: id.toLowerCase() });
+  return id === text ? found : searchRuns(session, id, from);
 }
 
 /** Replaces the search in the history, or Back would come here and leave again. */

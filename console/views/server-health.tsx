@@ -5,6 +5,7 @@ import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
 import { placeInFile } from "../../shared/store/file-servers.ts";
 import type { Breaker, Server } from "../data/configuration.ts";
+import type { FailingServer } from "../data/incidents.ts";
 import { resetBreaker, type ServerTest, testServer } from "../data/servers.ts";
 import { useSession } from "../data/session.ts";
 import { plural } from "../format.ts";
@@ -18,7 +19,10 @@ export interface Health {
   server: Server;
   breaker?: Breaker;
   test?: ServerTest;
+  failing?: FailingServer;
 }
+
+const RESET_ADVICE = "A test does not close the breaker. Reset it to let calls through now.";
 
 const useTesting = (server: string): Action => useAction(`test of ${server}`);
 const useResetting = (server: string): Action => useAction(`reset of ${server}`);
@@ -32,12 +36,13 @@ export function useTestAfterSaving(): (saved: Pick<Server, "name" | "enabled">) 
   return ({ name, enabled }) => enabled && toTest.set(name);
 }
 
-function stateOf({ server, breaker, test }: Health): [Tone, string] {
+function stateOf({ server, breaker, test, failing }: Health): [Tone, string] {
   if (placeInFile(server) === "missing") return ["neutral", "Not in the file"];
   if (!server.enabled) return ["neutral", "Disabled"];
   if (breaker?.open_until) return ["danger", "Breaker open"];
   if (test?.status === "failure") return ["danger", "Test failed"];
   if (breaker) return ["warning", `${plural(breaker.failures, "failure")} in a row`];
+  if (failing) return ["warning", `Last ${plural(failing.failures, "call")} failed`];
   if (!test) return ["neutral", "Not tested"];
   if (test.status === "warning") return ["warning", "Needs a look"];
   // A test uses nobody's own account, so it cannot tell whether users' calls work.
@@ -50,14 +55,15 @@ export function ServerState(health: Health): VNode {
   return isBusy ? <Badge tone="neutral">Testing…</Badge> : <Badge tone={tone}>{label}</Badge>;
 }
 
-export function LastTest({ server, test }: Health): VNode {
+export function LastTest({ server, test, breaker }: Health): VNode {
   const testing = useTesting(server.name);
   return (
     <>
       <div role="status">
         {test && !testing.isBusy && (
           <p class="detail">
-            Tested <When at={test.tested_at} />: {test.message} <strong>{test.fix}</strong>
+            Tested <When at={test.tested_at} />: {test.message}{" "}
+            <strong>{test.fix ?? (breaker?.open_until && RESET_ADVICE)}</strong>
           </p>
         )}
       </div>

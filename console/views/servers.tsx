@@ -6,9 +6,11 @@ import { type Credential, pastedCredentials } from "../../shared/core/json/crede
 import { maskValues } from "../../shared/core/json/mask.ts";
 import { placeInFile } from "../../shared/store/file-servers.ts";
 import { listBreakers, listPolicies, listServers, type Server } from "../data/configuration.ts";
+import { listFailingServers } from "../data/incidents.ts";
 import { listServerTests } from "../data/servers.ts";
 import { useSession } from "../data/session.ts";
 import { listStatedWaits } from "../data/waiting.ts";
+import { PERIODS, sinceOf } from "../periods.ts";
 import { href } from "../routes.ts";
 import { useOpening } from "../ui/kept.ts";
 import { Loaded, REFRESH_MS, useLoad } from "../ui/load.tsx";
@@ -30,6 +32,7 @@ export function Servers(): VNode {
         listServers(session),
         listBreakers(session),
         listServerTests(session),
+        listFailingServers(session, sinceOf(PERIODS[0])),
         listPolicies(session),
         listStatedWaits(session),
       ]),
@@ -39,7 +42,7 @@ export function Servers(): VNode {
   return (
     <Page title="Servers and policies" hint="A change takes effect on the next call.">
       <Loaded load={load}>
-        {([servers, breakers, tests, policies, waits]) => (
+        {([servers, breakers, tests, failing, policies, waits]) => (
           <>
             {servers.map((server) => <PastedCredential key={server.name} server={server} />)}
             <ServerList
@@ -47,6 +50,7 @@ export function Servers(): VNode {
                 server,
                 breaker: breakers.find((breaker) => breaker.server === server.name),
                 test: tests.find((test) => test.server === server.name),
+                failing: failing.find((one) => one.server === server.name),
               }))}
             />
             <StatedWaits waits={waits} />

@@ -4,7 +4,13 @@
 import type { VNode } from "preact";
 import { tryParseJson } from "../../shared/core/json/parse.ts";
 import { isJsonObject } from "../../shared/core/json/value.ts";
-import { type Answer, executeTool, listTools, type Tool } from "../data/functions.ts";
+import {
+  type Answer,
+  executeTool,
+  listTools,
+  mayHaveWritten,
+  type Tool,
+} from "../data/functions.ts";
 import { useSession } from "../data/session.ts";
 import { SubmitButton } from "../ui/action.tsx";
 import { AnswerView, ToolResult } from "../ui/answer.tsx";
@@ -14,6 +20,9 @@ import { useKept } from "../ui/kept.ts";
 import { Loaded, reloadAll, useAction, useLoad } from "../ui/load.tsx";
 import { Card, Empty, Page } from "../ui/parts.tsx";
 import { UnavailableServers } from "../ui/unavailable.tsx";
+
+const SEND_AGAIN =
+  "The last call to this tool may have taken effect, and this one could repeat it. Send it?";
 
 export function TryCall(): VNode {
   const session = useSession();
@@ -44,10 +53,12 @@ function CallForm({ tools }: { tools: Tool[] }): VNode {
   const [chosen, setChosen] = useKept("call tool", nameOf(tools[0]));
   const [text, setText] = useKept("call arguments", "{}");
   const [answer, setAnswer] = useKept<Answer | undefined>("call answer", undefined);
+  const [doubted, setDoubted] = useKept<string | null>("call in doubt", null);
   const tool = tools.find((tool) => nameOf(tool) === chosen);
 
   async function send({ retry, durable, context }: Values): Promise<void> {
     if (!tool) throw new Error(`${chosen} is no longer listed.`);
+    if (doubted === chosen && !confirm(SEND_AGAIN)) return;
     setAnswer(undefined);
     const parsed = tryParseJson(text);
     const answered = await executeTool(session, {
@@ -59,6 +70,8 @@ function CallForm({ tools }: { tools: Tool[] }): VNode {
       context: context || undefined,
     });
     setAnswer(answered);
+    setDoubted(mayHaveWritten(answered) && !tool.repeatable ? chosen : null);
+    if (!answered.success && !answered.waiting) action.reportIfLeft(String(answered.error));
     if (answered.escalation || answered.waiting) reloadAll();
   }
 

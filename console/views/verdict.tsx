@@ -20,25 +20,27 @@ export function VerdictControl(
   { failure, verdict }: Pick<Verdict, "verdict"> & { failure: Failure },
 ): VNode {
   const session = useSession();
-  const [isOpen, setIsOpen] = useState(false);
+  const [shown, setShown] = useState<Verdict>();
   return (
     <>
-      <button type="button" onClick={() => setIsOpen(true)}>
+      <button
+        type="button"
+        onClick={() => setShown({ failure_fingerprint: failure.failure_fingerprint, verdict })}
+      >
         {verdict ? `Set to ${verdict}` : "Set class"}
       </button>
-      {isOpen && (
+      {shown && (
         <EditDialog
           title="Class of this failure"
-          onSave={(values) =>
-            setVerdict(session, failure.failure_fingerprint, values.verdict || null)}
-          onClose={() => setIsOpen(false)}
+          onSave={(values) => setVerdict(session, shown, values.verdict || null)}
+          onClose={() => setShown(undefined)}
         >
           <p class="detail">{failure.message}</p>
           <Select
             label="Class"
             name="verdict"
             options={OPTIONS}
-            initial={verdict ?? ""}
+            initial={shown.verdict ?? ""}
             hint="It holds for everyone from the next call on. It never makes a write safe to send again."
           />
         </EditDialog>

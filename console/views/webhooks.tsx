@@ -88,7 +88,7 @@ function WebhookCard({ webhook, onEdit }: { webhook: Webhook; onEdit(): void }):
         <Facts
           facts={{
             State: (
-              <Badge tone={enabled ? "good" : "neutral"}>{enabled ? "Enabled" : "Disabled"}</Badge>
+              <Badge tone={enabled ? "info" : "neutral"}>{enabled ? "Enabled" : "Disabled"}</Badge>
             ),
             "Signed with": <code>{secret}</code>,
             "Told when": events.map((event) => EVENTS[event] ?? event).join(" · "),

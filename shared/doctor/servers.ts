@@ -4,7 +4,7 @@ import { unsetClientSecret } from "../accounts/credential.ts";
 import { connectionFailure } from "../core/call/failures.ts";
 import type { Listing } from "../core/call/source.ts";
 import type { FailureCode } from "../core/diagnosis/mod.ts";
-import { type Address, resolveEndpoint } from "../mcp/endpoint.ts";
+import { type Address, resolveEndpoint, unfilledPlaceholderIn } from "../mcp/endpoint.ts";
 import { discoverOffer } from "../mcp/oauth/discovery.ts";
 import { describeFailure } from "../mcp/oauth/grant.ts";
 import { Session } from "../mcp/session.ts";
@@ -17,7 +17,7 @@ const LIST_TIMEOUT_MS = 20_000;
 const CORRECT_THE_ROW = "Correct its URL and headers.";
 const FIXES: Partial<Record<FailureCode, string>> = {
   auth: "Correct the credential in its headers, or set its auth to oauth or key.",
-  transient: "Start the server, or correct its URL. The functions must reach it.",
+  transient: "Start the server, or correct its URL or command. The functions must reach it.",
   rate_limited: "Check again once the server's limit has passed.",
   quota: "Raise the quota of the server's account.",
 };
@@ -82,6 +82,11 @@ export async function checkServer(
   }
   const fault = account?.auth === "oauth" && await faultOfOAuth(runtime, account, address);
   if (fault) return fault;
+  const unfilled = unfilledPlaceholderIn(server);
+  if (unfilled) {
+    const message = `${unfilled} is not filled in, and is sent as it stands.`;
+    return warning(message, "A secret's name must start with MCP_.");
+  }
   if (!listing.ok) return ok("It answers. Only a user who has connected can list its tools.");
   if (listing.tools?.size) return ok(`It lists ${counted(listing.tools.size, "tool")}.`);
   if (account) return ok("It answers, and lists no tools without a user's account.");

@@ -35,6 +35,14 @@ function headersFor(given: Record<string, string>, { key, token }: Sender): [str
   return [...kept, ["authorization", "Bearer ${USER_KEY}"]];
 }
 
+/** Text such as `${TOKEN}`, which looks like a secret's name but is none. */
+export function unfilledPlaceholderIn(
+  { url, headers }: { url: string; headers: Record<string, string> },
+): string | undefined {
+  const values = Object.values(headers).map((value) => value.replace(IN_HEADER, ""));
+  return /\$\{[\w:]+\}/.exec([url.replace(SECRET_PLACEHOLDER, ""), ...values].join(" "))?.[0];
+}
+
 /** `subject` begins the sentence of an error. */
 export function resolveEndpoint(
   server: { name: string; url: string; headers: Record<string, string> },

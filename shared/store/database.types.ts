@@ -1667,6 +1667,15 @@ export type Database = {
         };
         Returns: undefined;
       };
+      "retry_failing_servers_since": {
+        Args: { "since": string };
+        Returns: {
+          "failures": number;
+          "last_failure_at": string;
+          "last_success_at": string;
+          "server": string;
+        }[];
+      };
       "retry_find_runs": {
         Args: {
           "before_at"?: string;
@@ -2014,7 +2023,12 @@ export type Database = {
       };
       "retry_user_is_active": { Args: { "wanted": string }; Returns: boolean };
       "retry_users_hit": {
-        Args: { "fingerprint"?: string; "incident"?: string; "since"?: string };
+        Args: {
+          "fingerprint"?: string;
+          "incident"?: string;
+          "of_server"?: string;
+          "since"?: string;
+        };
         Returns: {
           "last_run_at": string;
           "recovered": number;

@@ -43,6 +43,7 @@ export interface RunRecord {
   answer: string | null;
   /** Whether the run is durable or has waited, and has not ended. */
   may_wait: boolean;
+  child_run_id: string | null;
 }
 
 /** A run that this worker alone may now take on. */

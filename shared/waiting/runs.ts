@@ -26,8 +26,9 @@ export const isUnderWay = ({ status }: Standing): boolean =>
   status === "running" || status === "waiting";
 
 export function viewOf(run: Standing): RunView {
-  const { run_id, status, code, error, waiting, answer } = run;
-  return { run_id, status, code, error, waiting, answer: isUnderWay(run) ? null : answer };
+  const { run_id, status, code, error, waiting, child_run_id } = run;
+  const answer = isUnderWay(run) ? null : run.answer;
+  return { run_id, status, code, error, waiting, answer, child_run_id };
 }
 
 /** For a door that must report the call now, however its run stands. */

@@ -13,6 +13,7 @@ export const runViewSchema = z.object({
   answer: runAnswerSchema.loose().nullable().describe(
     "Whole, for 24 hours after the end of a run that was durable, waited, or came of a resolution.",
   ),
+  child_run_id: z.uuid().nullable().describe("The run that resolving its escalation started."),
 });
 export type RunView = z.output<typeof runViewSchema>;
 

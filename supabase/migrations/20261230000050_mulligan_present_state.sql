@@ -199,6 +199,27 @@ from public.retry_escalations e,
   lateral (select * from public.retry_runs where id = e.run_id limit 1) r
 where e.status = 'open';
 
+-- For a run's owner, an operator or a backend (a null caller). Returns {run}, a refusal, or {} alike
+-- for a stranger and for an id that does not exist. With per_minute it counts as a request.
+create or replace function public.retry_read_run(
+  wanted uuid default null, caller uuid default null, as_user boolean default false,
+  per_minute integer default null
+) returns jsonb language plpgsql set search_path = '' as $$
+begin
+  return coalesce(public.retry_admit(caller, per_minute), (
+    select jsonb_build_object('run', jsonb_build_object(
+      'run_id', r.id, 'status', r.status, 'code', r.code, 'error', r.error, 'owner', r.user_id,
+      'server', r.server, 'tool', r.tool, 'waiting', r.waiting, 'answer', a.answer,
+      'may_wait', exists (select from public.retry_waits where run_id = r.id),
+      'child_run_id', (select id from public.retry_runs where parent_run_id = r.id limit 1)))
+    from public.retry_runs r
+    left join public.retry_run_answers a on a.run_id = r.id
+    where r.id = wanted and (r.user_id = retry_read_run.caller
+      or (not retry_read_run.as_user and public.retry_has_operator_access(retry_read_run.caller)))
+  ), '{}');
+end
+$$;
+
 -- closing is {ids, note}. Aborts those of the escalations that are open and that the caller may
 -- resolve. Returns {closed: their ids}, or a refusal. It counts as one of the caller's requests.
 create function public.retry_abort_escalations(

@@ -183,11 +183,19 @@ create or replace function public.retry_apply_lessons(run public.retry_runs, les
 language plpgsql set search_path = '' as $$
 declare
   used constant uuid[] := array(select jsonb_array_elements_text(lessons -> 'used'));
-  retired constant uuid[] := array(select jsonb_array_elements_text(lessons -> 'retired'));
+  retired uuid[] := array(select jsonb_array_elements_text(lessons -> 'retired'));
   doubted constant uuid[] := array(select jsonb_array_elements_text(lessons -> 'doubted'));
   learns constant boolean := jsonb_array_length(lessons -> 'learned') > 0;
   rule uuid;
 begin
+  -- An approved rule retires as a whole. Its teachers' copies would show as awaiting approval.
+  retired := retired || array(
+    select copy.id from public.retry_rules shared, public.retry_rules copy
+    where shared.id = any (retired) and shared.user_id is null
+      and (copy.source, copy.server, copy.tool_pattern, copy.from_path, copy.schema_fingerprint)
+        = (shared.source, shared.server, shared.tool_pattern, shared.from_path, shared.schema_fingerprint)
+      and (copy.to_path, copy.from_value, copy.to_value)
+        is not distinct from (shared.to_path, shared.from_value, shared.to_value));
   -- Before any row's lock, as in retry_change_rule.
   if learns then
     perform pg_advisory_xact_lock(hashtext('retry_apply_lessons'), hashtext(run.server));

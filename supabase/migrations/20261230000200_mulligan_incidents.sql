@@ -109,10 +109,30 @@ from public.retry_incidents i, lateral (
 ) hit
 where i.opened_at is not null;
 
--- Whom an incident hit, or one kind of failure since some time. A null user_id is a backend.
+-- A server that answers 401 or 404 is up, so no breaker tells of it. These are the servers whose
+-- calls have all failed: five or more since their last success, or any if the period has no success.
+create function public.retry_failing_servers_since(since timestamptz)
+returns table (server text, failures bigint, last_success_at timestamptz, last_failure_at timestamptz)
+language plpgsql stable set search_path = '' set plan_cache_mode = force_custom_plan as $$
+begin
+  return query
+  select r.server, count(*), ok.at, max(r.created_at)
+  from public.retry_runs r left join (
+    select s.server, max(s.created_at) as at from public.retry_runs s
+    where s.created_at >= since and s.status in ('succeeded', 'recovered') group by s.server
+  ) ok using (server)
+  where r.created_at >= since and r.status = 'failed' and r.server is not null
+    and (ok.at is null or r.created_at > ok.at)
+  group by r.server, ok.at having ok.at is null or count(*) >= 5
+  order by 2 desc, 1;
+end
+$$;
+
+-- Whom an incident hit; or since some time, one kind of failure or any failed call to one server.
+-- A null user_id is a backend.
 create function public.retry_users_hit(
   incident uuid default null, fingerprint text default null,
-  since timestamptz default now() - interval '1 hour'
+  since timestamptz default now() - interval '1 hour', of_server text default null
 ) returns table (user_id uuid, runs bigint, waiting bigint, recovered bigint, last_run_at timestamptz)
 language plpgsql stable set search_path = '' set plan_cache_mode = force_custom_plan as $$
 begin
@@ -125,6 +145,9 @@ begin
     select f.run_id from public.retry_run_failures f
     -- "is true" keeps the planner to the index by time, so that it reads only the period.
     where (f.failure_fingerprint = fingerprint) is true and f.created_at >= since
+    union
+    select s.id from public.retry_runs s
+    where s.server = of_server and s.status = 'failed' and s.created_at >= since
   ) hit, lateral (select * from public.retry_runs where id = hit.run_id limit 1) r
   group by r.user_id order by 2 desc, 1;
 end
@@ -153,6 +176,7 @@ revoke all on public.retry_outages from public, anon, authenticated, service_rol
 grant select on public.retry_outages to authenticated, service_role;
 revoke all on function
   public.retry_track_incident, public.retry_end_incident_of_server,
-  public.retry_note_incident_run, public.retry_users_hit
+  public.retry_note_incident_run, public.retry_failing_servers_since, public.retry_users_hit
 from public, anon, authenticated;
-grant execute on function public.retry_users_hit to authenticated, service_role;
+grant execute on function public.retry_failing_servers_since, public.retry_users_hit
+to authenticated, service_role;

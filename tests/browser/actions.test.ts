@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { z } from "zod";
 import { startMcpServer } from "../support/mcp-server.ts";
 import { startStack } from "../support/stack.ts";
+import { until } from "../support/until.ts";
 import { PHONE, startBrowser } from "./browser.ts";
 
 Deno.test("actions in the console", async (t) => {
@@ -71,7 +72,45 @@ Deno.test("actions in the console", async (t) => {
     assert.equal(shop.effects.length, 3);
   });
 
+  await t.step("Enter, pressed twice or held, calls a tool once", async () => {
+    const before = shop.effects.length;
+    await page.getByRole("button", { name: "Call the tool" }).focus();
+    await page.keyboard.down("Enter");
+    await until(() => shop.effects.length > before);
+    await sees("Succeeded");
+    await page.keyboard.down("Enter");
+    await page.keyboard.up("Enter");
+    // Two presses close together, however slow the machine: the events carry their own times.
+    const keyboard = await page.context().newCDPSession(page);
+    const enter = { type: "keyDown", key: "Enter", text: "\r", windowsVirtualKeyCode: 13 };
+    const timestamp = Date.now() / 1000 + 1;
+    await field("Context (optional)").focus();
+    await keyboard.send("Input.dispatchKeyEvent", { ...enter, timestamp });
+    await until(() => shop.effects.length > before + 1);
+    await sees("Succeeded");
+    await keyboard.send("Input.dispatchKeyEvent", { ...enter, timestamp: timestamp + 0.15 });
+    await sees("Succeeded");
+    assert.equal(shop.effects.length, before + 2);
+  });
+
+  await t.step("a write that may have run says so, and is repeated only if confirmed", async () => {
+    const before = shop.sends.length;
+    shop.failNext({ connection: "end-stream", afterEffect: true });
+    await press("Call the tool");
+    await sees("This call may have taken effect");
+    page.once("dialog", (dialog) => dialog.dismiss());
+    await press("Call the tool");
+    await tab.follow("Resolve it");
+    await page.getByLabel("It took effect").check();
+    await press("Resolve");
+    await sees("Nothing more was run");
+    await page.goBack();
+    await sees("Escalated, and since settled");
+    assert.equal(shop.sends.length, before + 1);
+  });
+
   await t.step("the second of two resolvers keeps the refusal and their text", async () => {
+    const before = shop.effects.length;
     const { body: { escalation } } = await stack.call("mcp-execute", {
       server: "shop",
       tool: "refund",
@@ -89,9 +128,9 @@ Deno.test("actions in the console", async (t) => {
     await press("Resolve");
     await sees("Theirs");
     await sees("This escalation is already");
-    await sees("4242");
+    for (const typed of ["4242", "Mine"]) await sees(typed);
     await audit();
-    assert.equal(shop.effects.length, 3);
+    assert.equal(shop.effects.length, before);
   });
 
   await t.step("a change that lands while a save is on its way is not undone", async () => {

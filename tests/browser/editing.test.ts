@@ -35,7 +35,7 @@ Deno.test("resolving works on the real input", async (t) => {
     await sees("2 problems");
     await field("Arguments").fill('{"order": "7", "reason": "?"}');
     await press("Resolve");
-    await sees("Nothing has run yet: this would not pass");
+    await sees("Nothing has run yet: this would not go through");
     await sees("1 problem");
     await page.getByRole("button", { name: "Resolve anyway" }).waitFor();
 
@@ -57,12 +57,49 @@ Deno.test("resolving works on the real input", async (t) => {
     assert.equal(shop.sends.length, 1);
   });
 
+  await t.step("a check that has gone out of date is made again, and stops the send", async () => {
+    const { refund: before } = shop.tools;
+    shop.tools.refund = { input: z.object({ order: z.string(), reason: z.string() }) };
+    await press("Resolve");
+    await sees("Nothing has run yet: rules would change this");
+    assert.equal(shop.sends.length, 1);
+    shop.tools.refund = before;
+  });
+
+  await t.step("a resolution whose answer is lost is shown to have gone through", async () => {
+    await page.route(/resolve$/, async (route) => {
+      await route.fetch();
+      await route.abort();
+    }, { times: 1 });
+    await press("Confirm and resolve");
+    await sees("Your resolution went through");
+    assert.equal(await page.getByText("That did not work").count(), 0);
+  });
+
+  await t.step("a resolution that fails after its page was left is reported", async () => {
+    await open(await post("mcp-execute", refund({ order: 9, reason: "?" })));
+    await edit("Arguments", '"?"', '"late"');
+    shop.failNext({ connection: "end-stream" });
+    await page.route(/resolve$/, async (route) => {
+      await visit("waiting");
+      await page.getByRole("heading", { level: 1, name: /Wait/ }).waitFor();
+      await route.fallback();
+    }, { times: 1 });
+    await press("Resolve");
+    await sees("refund: that failed after you left");
+    await press("Dismiss");
+    await stack.sql("delete from retry_runs");
+  });
+
   await t.step("a long template with a secret is edited whole", async () => {
     const template = `{"api_key": "k-12345", "pad": "${"p".repeat(3_000)}", "count": {{ left }}}`;
     const sample_data = [{ left: 0, ordered: 2 }];
     await open(await post("correct-template", { template, target_schema: COUNTS, sample_data }));
     await page.getByLabel("Edit the template").check();
     assert.equal(await field("Template").inputValue(), template.replace("k-12345", "[masked#1]"));
+    await field("Template").fill("Spoilt");
+    page.once("dialog", (dialog) => dialog.accept());
+    await press("Discard my edit");
     await edit("Template", "left", "ordered");
     await press("Resolve");
     await tab.follow("See the run");
@@ -90,6 +127,9 @@ Deno.test("resolving works on the real input", async (t) => {
     await page.keyboard.type('{"left":140},');
     await press("Resolve");
     await sees("1 problem");
+    await page.getByLabel("Skip bad rows").check();
+    await sees("This choice ignores your edit under “Correct the rows”");
+    await page.getByLabel("Correct the rows").check();
     await press("Edit row 3");
     await page.keyboard.type('{"left":3},');
     await sees("You have edited it since this check");

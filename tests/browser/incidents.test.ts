@@ -74,7 +74,7 @@ Deno.test("whom an outage or a failure hit", async (t) => {
     await using phone = await browser.openAs(operator, PHONE);
     await overview(phone);
     assert.deepEqual(await rowsOf("Incidents", 3, phone.page), [
-      [CRM, "Over after under a minute", "12"],
+      [CRM, "Over after <1 min", "12"],
     ]);
     await phone.audit();
     await phone.page.getByRole("link", { name: CRM, exact: true }).click();

@@ -94,8 +94,25 @@ Deno.test("the console shows how things stand now", async (t) => {
     }
     await visit("");
     await sees(/writes? may have run/);
-    await sees(/Every call to (crm, wiki|wiki, crm) failed\./);
+    for (const server of ["crm", "wiki"]) await sees(`Every call to ${server} failed`);
     assert.equal(await page.getByText("Nothing is waiting for a person").count(), 0);
+    await audit();
+  });
+
+  await t.step("a server that worked and then refuses is named, with all its users", async () => {
+    await stack.addServer("erp", crm.url);
+    const users = [await stack.signUp(), await stack.signUp()];
+    const lookUp = (as) => stack.call("mcp-execute", { server: "erp", tool: "lookup" }, { as });
+    crm.faultFor = () => undefined;
+    await lookUp(users[0]);
+    crm.faultFor = () => ({ status: 401 });
+    for (const user of [0, 0, 1, 1, 1]) await lookUp(users[user]);
+    await visit("servers");
+    await sees("Last 5 calls failed");
+    await visit("");
+    await page.locator(".notice", { hasText: "The last 5 calls to erp failed" }).getByRole("link")
+      .click();
+    for (const { email } of users) await sees(email);
     await audit();
   });
 

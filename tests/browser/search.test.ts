@@ -49,6 +49,7 @@ Deno.test("the search box", async (t) => {
       for (const id of [refund.run_id, refund.escalation.id]) {
         await finds(id.slice(0, 8).toUpperCase(), [refund]);
       }
+      await finds(`"${refund.run_id.slice(0, 13)}",`, [refund]);
       await finds(bob.id.slice(-8), [inCrm]);
       await finds(bob.email, [inCrm]);
       await sees(bob.email);
@@ -56,6 +57,9 @@ Deno.test("the search box", async (t) => {
       await finds("lookup", [inShop, inCrm]);
       await finds("shop / lookup", [inShop]);
       await finds("nothing like it", []);
+      const [{ failure_fingerprint }] = await stack.sql("select * from retry_run_failures");
+      await search(failure_fingerprint);
+      await page.waitForURL(/fingerprint=/);
       await finds(CONVERSATION, [refund]);
       await audit();
     },

@@ -42,4 +42,11 @@ Deno.test("an operator sets the class of a kind of failure, and takes it back", 
   await press("Save");
   await sees("Set class");
   assert.equal((await call("list")).code, "tool_failure");
+
+  await press("Set class");
+  await field("Class").selectOption("transient");
+  await stack.sql("update retry_fingerprints set verdict = 'permission' where takes_verdict");
+  await press("Save");
+  await sees("Someone has set this failure's class meanwhile");
+  assert.equal((await call("list")).code, "permission");
 });

@@ -56,6 +56,10 @@ Deno.test("editing an escalation's real input", async (t) => {
 
     await resolve(run, "manual_fix", edit);
     assert.deepEqual(server.sends[0].arguments, { ...good.after, api_key: "k-new" });
+    const look = async (id) =>
+      (await stack.call(`retry-runs/${id}`, undefined, { as: owner })).body;
+    const child = await look((await look(run.run_id)).child_run_id);
+    assert.deepEqual([child.answer.success, child.child_run_id], [true, null]);
   });
 
   await t.step("a call that rules never touch is previewed as it would go out", async () => {

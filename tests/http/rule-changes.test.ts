@@ -87,3 +87,15 @@ Deno.test("a rule that a change of schema retired fires once it is enabled", asy
   assert.equal(await rule.change("retired", "enable"), true);
   assert.deepEqual([await rule.serves(rule.teacher), await rule.states()], [true, ["awaiting"]]);
 });
+
+Deno.test("an approved rule retires with all its teachers' copies, and fires once enabled", async () => {
+  await using rule = await taught();
+  await rule.teach(await t.stack.signUp());
+  await rule.change("awaiting", "approve");
+  rule.tools.refund = { input: input.extend({ note: z.string().optional() }) };
+  assert.deepEqual([await rule.serves(rule.teacher), await rule.states()], [false, ["retired"]]);
+  await rule.change("retired", "enable");
+  assert.deepEqual([await rule.serves(await t.stack.signUp()), await rule.states()], [true, [
+    "shared",
+  ]]);
+});

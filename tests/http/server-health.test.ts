@@ -34,6 +34,16 @@ Deno.test("a test lists a server's tools, also while it is disabled, and calls n
   assert.deepEqual([await stored(row), server.sends], [[verdict], []]);
 });
 
+Deno.test("a test warns of a secret's name that would be sent as it stands", async () => {
+  const headers = { "x-key": "${MCP_MAIL_TOKEN}", "x-user": "${USER_ID}", "x-team": "${TEAM}" };
+  await using server = await t.serve({ a: {} }, { headers });
+  const { status, message } = (await test(server)).body;
+  assert.deepEqual([status, message], [
+    "warning",
+    "${TEAM} is not filled in, and is sent as it stands.",
+  ]);
+});
+
 Deno.test("a failed test names the cause, and neither gives nor stores a secret", async () => {
   await using unset = await t.serve({ a: {} }, { headers: { "x-key": "${MCP_NEVER_SET}" } });
   assert.partialDeepStrictEqual((await test(unset)).body, {
