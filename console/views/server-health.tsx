@@ -8,7 +8,7 @@ import type { Breaker, Server } from "../data/configuration.ts";
 import type { FailingServer } from "../data/incidents.ts";
 import { resetBreaker, type ServerTest, testServer } from "../data/servers.ts";
 import { useSession } from "../data/session.ts";
-import { plural } from "../format.ts";
+import { parseTime, plural } from "../format.ts";
 import { ActionButton, ActionError } from "../ui/action.tsx";
 import { type Cell, useCell } from "../ui/kept.ts";
 import { type Action, reloadAll, useAction } from "../ui/load.tsx";
@@ -42,7 +42,9 @@ function stateOf({ server, breaker, test, failing }: Health): [Tone, string] {
   if (breaker?.open_until) return ["danger", "Breaker open"];
   if (test?.status === "failure") return ["danger", "Test failed"];
   if (breaker) return ["warning", `${plural(breaker.failures, "failure")} in a row`];
-  if (failing) return ["warning", `Last ${plural(failing.failures, "call")} failed`];
+  const hasFailedSinceTest = failing &&
+    (!test || parseTime(test.tested_at) < parseTime(failing.last_failure_at));
+  if (hasFailedSinceTest) return ["warning", `Last ${plural(failing.failures, "call")} failed`];
   if (!test) return ["neutral", "Not tested"];
   if (test.status === "warning") return ["warning", "Needs a look"];
   // A test uses nobody's own account, so it cannot tell whether users' calls work.

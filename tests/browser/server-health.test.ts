@@ -70,7 +70,7 @@ Deno.test("the Servers page tells the truth about each server", async (t) => {
     await openBreaker();
     await auditBothWidths();
     await press("Reset the breaker of crm");
-    await shows("crm", "Test passed");
+    await shows("crm", /^Last \d+ calls failed$/);
     assert.equal((await call()).success, true);
 
     await openBreaker();
