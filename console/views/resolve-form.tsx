@@ -4,96 +4,28 @@
 import type { VNode } from "preact";
 import { useRef } from "preact/hooks";
 import { MASK } from "../../shared/core/json/mask.ts";
-import type { Json, JsonObject } from "../../shared/core/json/value.ts";
-import { type Choice, isCut, latestInput, likelyChoice, offeredChoices } from "../choices.ts";
-import {
-  type Decision,
-  type Preview,
-  previewResolution,
-  readInputs,
-  resolveEscalation,
-} from "../data/escalations.ts";
-import { type Answer, NoAnswer } from "../data/functions.ts";
-import type { Escalation, Run } from "../data/run.ts";
-import { useSession } from "../data/session.ts";
-import { parseTyped } from "../format.ts";
+import type { Json } from "../../shared/core/json/value.ts";
+import { type Choice, isCut, latestInput } from "../choices.ts";
+import type { Preview } from "../data/escalations.ts";
 import { hasRowPerLine, selectRow } from "../row-lines.ts";
 import { ActionButton, Focused } from "../ui/action.tsx";
 import { asText, Code, Diff } from "../ui/code.tsx";
-import { Checkbox, Editor, Form, Input, type Values } from "../ui/form.tsx";
-import { useKept } from "../ui/kept.ts";
-import { Loaded, reloadAll, useLoad } from "../ui/load.tsx";
+import { Checkbox, Editor, Form, Input } from "../ui/form.tsx";
+import { Loaded } from "../ui/load.tsx";
 import { Notice } from "../ui/parts.tsx";
-import { isClean, PresentProblems, PreviewView, saysTheSame } from "./preview.tsx";
-import { useEdits, useResolving, useUnanswered } from "./unapplied.tsx";
+import { isClean, PresentProblems, PreviewView } from "./preview.tsx";
+import { type Resolving, useResolution } from "./resolution.ts";
 
-interface Props {
-  run: Run;
-  escalation: Escalation;
-  onResolved(answer: { result: Answer | null }): void;
-}
-
-/** A preview holds only for the choice and the text that it was made of. */
-type Check = { chosen: string; text: string; preview: Preview };
-
-export function ResolveForm({ run, escalation, onResolved }: Props): VNode {
-  const session = useSession();
-  const { id, proposal } = escalation;
-  const action = useResolving(id);
-  const load = useLoad(() => readInputs(session, id), [id]);
-  const inputs: JsonObject = load.state === "ready" ? load.value : {};
-  const offered = offeredChoices(run, escalation, session.userId);
-  const [chosen, setChosen] = useKept(`choice ${id}`, likelyChoice(run, escalation));
-  const [edits, setEdits] = useEdits(id);
-  const [check, setCheck] = useKept<Check | null>(`check ${id}`, null);
-  const [, setUnanswered] = useUnanswered(id);
-  const unused = offered.filter(([name]) => name !== chosen && name in edits);
-  const choice = offered.find(([name]) => name === chosen)?.[1];
+export function ResolveForm(props: Resolving): VNode {
+  const { run, escalation: { id, proposal } } = props;
+  const { action, load, inputs, choices, choice, unused, draft, ...steps } = useResolution(props);
+  const { lastCheck, preview, runCheck, resolve } = steps;
   const field = choice?.input;
-  const start = inputs[chosen];
-  const text = edits[chosen] ?? (start === undefined ? "" : (field?.print ?? asText)(start));
-  const lastCheck = check?.chosen === chosen ? check : undefined;
-  const preview = lastCheck?.text === text ? lastCheck.preview : undefined;
   const editor = useRef<HTMLDivElement>(null);
-  const onShowRow = field?.print && hasRowPerLine(text)
+  const onShowRow = field?.print && hasRowPerLine(draft.text)
     ? (row: number) => selectRow(editor.current!.querySelector("textarea")!, row)
     : undefined;
   const mayRepeat = run.mayHaveRun && choice?.runs;
-
-  function decision(): Decision {
-    if (!field) return { action: chosen };
-    if (load.state !== "ready") throw new Error("The input has not loaded, so nothing was run.");
-    return { action: chosen, input: field.isText ? text : parseTyped(field.label, text) };
-  }
-
-  async function runCheck(): Promise<Preview> {
-    const preview = await previewResolution(session, id, decision()).catch((cause) => {
-      // Somebody else may have resolved it.
-      reloadAll();
-      throw cause;
-    });
-    setCheck({ chosen, text, preview });
-    return preview;
-  }
-
-  async function resolve({ note }: Values): Promise<void> {
-    setEdits({ ...edits, ...note && { note } });
-    if (choice?.runs) {
-      // The server's schema or the rules may have changed since the check that the person has read.
-      const fresh = await runCheck();
-      if (!isClean(fresh) && !(preview && saysTheSame(preview, fresh))) return;
-    }
-    const resolution = { ...decision(), note: note || undefined };
-    const resolved = await resolveEscalation(session, id, resolution).catch((cause) => {
-      if (cause instanceof NoAnswer) setUnanswered(chosen);
-      throw cause;
-    }).finally(reloadAll);
-    onResolved(resolved);
-    setEdits(Object.fromEntries(unused.map(([name]) => [name, edits[name]])));
-    if (resolved.result?.error && !resolved.result.waiting) {
-      action.reportIfLeft(resolved.result.error);
-    }
-  }
 
   const buttons = (
     <>
@@ -105,14 +37,11 @@ export function ResolveForm({ run, escalation, onResolved }: Props): VNode {
           Check only
         </ActionButton>
       )}
-      {chosen in edits && (
+      {draft.isEdited && (
         <button
           type="button"
           class="quiet"
-          onClick={() => {
-            const { [chosen]: _, ...others } = edits;
-            if (confirm("Discard what you typed?")) setEdits(others);
-          }}
+          onClick={() => confirm("Discard what you typed?") && draft.discard()}
         >
           Discard my edit
         </button>
@@ -135,7 +64,7 @@ export function ResolveForm({ run, escalation, onResolved }: Props): VNode {
           <PresentProblems id={id} input={inputs.manual_fix} onShowRow={onShowRow} />
         </div>
       )}
-      <Choices offered={offered} chosen={chosen} onChoose={setChosen} />
+      <Choices {...choices} />
       {choice &&
         unused.map(([name, { label }]) => (
           <Notice
@@ -146,11 +75,11 @@ export function ResolveForm({ run, escalation, onResolved }: Props): VNode {
             To use both, resolve with that edit first. What it leaves is escalated again.
           </Notice>
         ))}
-      {chosen === "manual_fix" && proposal !== null && (
+      {choices.chosen === "manual_fix" && proposal !== null && (
         <Proposal
           before={latestInput(run)}
           proposal={proposal}
-          onTake={() => setEdits({ ...edits, manual_fix: asText(proposal) })}
+          onTake={() => draft.edit(asText(proposal))}
         />
       )}
       {field && (
@@ -159,9 +88,9 @@ export function ResolveForm({ run, escalation, onResolved }: Props): VNode {
             <div ref={editor}>
               <Editor
                 label={field.label}
-                hint={hintFor(field, text)}
-                value={text}
-                onInput={(value) => setEdits({ ...edits, [chosen]: value })}
+                hint={hintFor(field, draft.text)}
+                value={draft.text}
+                onInput={draft.edit}
               />
             </div>
           )}
@@ -173,7 +102,11 @@ export function ResolveForm({ run, escalation, onResolved }: Props): VNode {
         </Focused>
       )}
       {mayRepeat && (
-        <Checkbox key={chosen} required label="I checked, and the first call did not take effect" />
+        <Checkbox
+          key={choices.chosen}
+          required
+          label="I checked, and the first call did not take effect"
+        />
       )}
       <Input label="Note (optional)" name="note" spellcheck autocomplete="off" />
     </Form>

@@ -11,7 +11,7 @@ import { refuseTrialFields } from "../tools/request.ts";
 import { type Resumption, TAKES_INPUT } from "./actions.ts";
 import { restoreInput } from "./restore.ts";
 import { resolveRequestSchema } from "./schemas.ts";
-import { SecretMarks } from "./secret-marks.ts";
+import { holdsMark, SecretMarks } from "./secret-marks.ts";
 
 /** Counts as one of the caller's requests. */
 export async function openEscalation(
@@ -68,6 +68,6 @@ export async function realInput(
   edited: Json | undefined,
 ): Promise<Json | undefined> {
   if (edited == null) return undefined;
-  const input = (await marksFor(resumption, payload)).reveal(edited);
+  const input = holdsMark(edited) ? (await marksFor(resumption, payload)).reveal(edited) : edited;
   return resumption.logged ? restoreInput(input, await resumption.logged(payload)) : input;
 }

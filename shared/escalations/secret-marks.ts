@@ -25,6 +25,8 @@ const MOST_ECHOES = 10_000;
 const masked = (text: string, hide?: (secret: string) => string): string =>
   maskText(maskMembers(text, hide), hide);
 
+export const holdsMark = (value: Json): boolean => JSON.stringify(value).search(MARKS) >= 0;
+
 function refuse(path: Segment[], cause: string): never {
   const place = toPointer(["input", ...path]).slice(0, 400);
   throw new Refusal("bad_request", `Bad request at ${place}: ${cause}`);
