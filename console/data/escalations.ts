@@ -113,6 +113,19 @@ export async function isSettled({ client }: Session, id: string): Promise<boolea
   return found !== undefined && found.status !== "open";
 }
 
+/** Whether one of the reader's own calls to a tool still waits for a person to say if it ran. */
+export async function hasOpenDoubt(
+  { client, userId }: Session,
+  server: string,
+  tool: string,
+): Promise<boolean> {
+  const open = await read(
+    client.from("retry_open_escalations").select("id").eq("user_id", userId)
+      .eq("server", server).eq("tool", tool).is("may_have_run", true).limit(1),
+  );
+  return open.length > 0;
+}
+
 export async function countOpenEscalations({ client }: Session): Promise<number> {
   const { count, error, status } = await client.from("retry_escalations")
     .select("id", { count: "exact", head: true }).eq("status", "open");

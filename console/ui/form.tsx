@@ -32,6 +32,9 @@ function Field({ label, hint, children }: Labelled & { children(ids: ControlIds)
   );
 }
 
+/** For an input that must hold more than spaces. */
+export const NOT_BLANK = { required: true, pattern: ".*\\S.*", title: "Type more than spaces." };
+
 export function Input({ label, hint, ...rest }: Labelled & InputHTMLAttributes): VNode {
   return (
     <Field label={label} hint={hint}>
@@ -111,9 +114,7 @@ export function ToolPattern({ initial }: { initial?: string }): VNode {
       name="tool_pattern"
       hint="One name or pattern, in the tool's own capitals. * stands for any text."
       defaultValue={initial}
-      pattern=".*\S.*"
-      title="A tool's name or a pattern, not only spaces."
-      required
+      {...NOT_BLANK}
     />
   );
 }

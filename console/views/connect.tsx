@@ -9,7 +9,7 @@ import { listServers } from "../data/configuration.ts";
 import { createToken, listTokens, listTools, revokeToken } from "../data/functions.ts";
 import { type Session, useSession } from "../data/session.ts";
 import { Copyable } from "../ui/code.tsx";
-import { Form, Input, Select, type Values } from "../ui/form.tsx";
+import { Form, Input, NOT_BLANK, Select, type Values } from "../ui/form.tsx";
 import { Loaded, REFRESH_MS, reloadAll, useAction, useLoad } from "../ui/load.tsx";
 import { Card, Notice, Page, When } from "../ui/parts.tsx";
 import { Table } from "../ui/table.tsx";
@@ -55,7 +55,7 @@ function NewToken(
             placeholder="Cursor on my laptop"
             autocomplete="off"
             maxLength={100}
-            required
+            {...NOT_BLANK}
           />
         </Form>
         {made && (

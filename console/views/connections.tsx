@@ -7,7 +7,7 @@ import { type Connection, disconnect, listConnections, saveKey } from "../data/c
 import { useSession } from "../data/session.ts";
 import { finishAnswer, hasAnswer, leaveForProvider } from "../oauth.ts";
 import { ActionButton, ActionError, type Outcome, OutcomeNotice } from "../ui/action.tsx";
-import { EditDialog, Input, type Values } from "../ui/form.tsx";
+import { EditDialog, Input, NOT_BLANK, type Values } from "../ui/form.tsx";
 import { Loaded, REFRESH_MS, reloadAll, useAction, useLoad } from "../ui/load.tsx";
 import { Badge, Card, Page } from "../ui/parts.tsx";
 import { Table } from "../ui/table.tsx";
@@ -148,7 +148,7 @@ function KeyDialog({ server, onClose }: { server: string; onClose(): void }): VN
         type="password"
         autocomplete="new-password"
         hint="It is stored encrypted and never shown again. Your next call shows whether it works."
-        required
+        {...NOT_BLANK}
       />
     </EditDialog>
   );

@@ -68,6 +68,17 @@ export function TopFailures(
 export function Tools({ tools, period }: { tools: ToolStats[]; period: Period }): VNode {
   const link = ({ kind, server, tool }: ToolStats) =>
     href("runs", { kind, server, exact_tool: tool, period: period.id });
+  const failed = ({ server, failed }: ToolStats) =>
+    server && failed > 0
+      ? (
+        <a
+          href={href("failed-calls", { server, period: period.id })}
+          title={`Whom ${server}'s failed calls hit`}
+        >
+          {trouble(failed)}
+        </a>
+      )
+      : trouble(failed);
   const lost = (row: ToolStats) => row.failed + row.unresolved;
   return (
     <Card title="Tools" hint="Those with the most failed and escalated runs come first.">
@@ -88,7 +99,7 @@ export function Tools({ tools, period }: { tools: ToolStats[]; period: Period })
           figure("Calls", (row) => count(row.calls)),
           figure("First time", (row) => percent(row.succeeded / row.calls)),
           figure("Recovered", (row) => count(row.recovered)),
-          figure("Failed", (row) => trouble(row.failed)),
+          figure("Failed", failed),
           figure("Escalated", (row) => trouble(row.unresolved)),
           figure("Settled", (row) => count(runsIn(row, SETTLED))),
           figure("p50", (row) => duration(row.p50_ms)),

@@ -15,7 +15,7 @@ import { useSession } from "../data/session.ts";
 import { parseTyped } from "../format.ts";
 import { asText } from "../ui/code.tsx";
 import type { Values } from "../ui/form.tsx";
-import { useKept } from "../ui/kept.ts";
+import { useCell, useKept } from "../ui/kept.ts";
 import { reloadAll, useLoad } from "../ui/load.tsx";
 import { isClean, saysTheSame } from "./preview.tsx";
 import { useEdits, useResolving, useUnanswered } from "./unapplied.tsx";
@@ -39,6 +39,7 @@ export function useResolution({ run, escalation, onResolved }: Resolving) {
   const [chosen, setChosen] = useKept(`choice ${id}`, likelyChoice(run, escalation));
   const [edits, setEdits] = useEdits(id);
   const [check, setCheck] = useKept<Check | null>(`check ${id}`, null);
+  const changes = useCell(`changes ${id}`, 0);
   const [, setUnanswered] = useUnanswered(id);
   const unused = offered.filter(([name]) => name !== chosen && name in edits);
   const choice = offered.find(([name]) => name === chosen)?.[1];
@@ -50,7 +51,9 @@ export function useResolution({ run, escalation, onResolved }: Resolving) {
 
   function decision(): Decision {
     if (!field) return { action: chosen };
-    if (load.state !== "ready") throw new Error("The input has not loaded, so nothing was run.");
+    if (load.state !== "ready" && !(chosen in edits)) {
+      throw new Error("The input has not loaded, so nothing was run.");
+    }
     return { action: chosen, input: field.isText ? text : parseTyped(field.label, text) };
   }
 
@@ -68,8 +71,14 @@ export function useResolution({ run, escalation, onResolved }: Resolving) {
     setEdits({ ...edits, ...note && { note } });
     if (choice?.runs) {
       // The server's schema or the rules may have changed since the check that the person has read.
+      const changesBefore = changes.value;
       const fresh = await runCheck();
-      if (!isClean(fresh) && !(preview && saysTheSame(preview, fresh))) return;
+      if (changes.value !== changesBefore) {
+        throw new Error("You changed the form during its check, so nothing was run.");
+      }
+      if (!isClean(fresh) && !(preview && saysTheSame(preview, fresh))) {
+        return action.reportIfLeft("Nothing was run. Go back to read what its check found.");
+      }
     }
     const resolution = { ...decision(), note: note || undefined };
     const resolved = await resolveEscalation(session, id, resolution).catch((cause) => {
@@ -83,23 +92,30 @@ export function useResolution({ run, escalation, onResolved }: Resolving) {
     }
   }
 
+  function change(choice: string, typed: Values): void {
+    changes.set(changes.value + 1);
+    setChosen(choice);
+    setEdits(typed);
+  }
+
   function discardEdit(): void {
     const { [chosen]: _, ...others } = edits;
-    setEdits(others);
+    change(chosen, others);
+    setCheck(null);
   }
 
   return {
     action,
     load,
     inputs,
-    choices: { offered, chosen, onChoose: setChosen },
+    choices: { offered, chosen, onChoose: (name: string) => change(name, edits) },
     choice,
     /** The other choices under which something was typed. */
     unused,
     draft: {
       text,
       isEdited: chosen in edits,
-      edit: (text: string) => setEdits({ ...edits, [chosen]: text }),
+      edit: (text: string) => change(chosen, { ...edits, [chosen]: text }),
       discard: discardEdit,
     },
     lastCheck,

@@ -72,7 +72,8 @@ export function ResolveForm(props: Resolving): VNode {
             tone="warning"
             title={`This choice ignores your edit under “${label}”`}
           >
-            To use both, resolve with that edit first. What it leaves is escalated again.
+            {choice.runs && run.kind !== "tool_call" &&
+              "To use both, resolve with that edit first. What it leaves is escalated again."}
           </Notice>
         ))}
       {choices.chosen === "manual_fix" && proposal !== null && (

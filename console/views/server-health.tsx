@@ -40,12 +40,13 @@ function stateOf({ server, breaker, test, failing }: Health): [Tone, string] {
   if (placeInFile(server) === "missing") return ["neutral", "Not in the file"];
   if (!server.enabled) return ["neutral", "Disabled"];
   if (breaker?.open_until) return ["danger", "Breaker open"];
-  if (test?.status === "failure") return ["danger", "Test failed"];
+  if (test?.status === "failure" && !test.isDisproved) return ["danger", "Test failed"];
   if (breaker) return ["warning", `${plural(breaker.failures, "failure")} in a row`];
   const hasFailedSinceTest = failing &&
     (!test || parseTime(test.tested_at) < parseTime(failing.last_failure_at));
   if (hasFailedSinceTest) return ["warning", `Last ${plural(failing.failures, "call")} failed`];
   if (!test) return ["neutral", "Not tested"];
+  if (test.isDisproved) return ["good", "Working again"];
   if (test.status === "warning") return ["warning", "Needs a look"];
   // A test uses nobody's own account, so it cannot tell whether users' calls work.
   return server.auth === "shared" ? ["good", "Test passed"] : ["info", "Reachable"];
@@ -62,7 +63,7 @@ export function LastTest({ server, test, breaker }: Health): VNode {
   return (
     <>
       <div role="status">
-        {test && !testing.isBusy && (
+        {test && !test.isDisproved && !testing.isBusy && (
           <p class="detail">
             Tested <When at={test.tested_at} />: {test.message}{" "}
             <strong>{test.fix ?? (breaker?.open_until && RESET_ADVICE)}</strong>

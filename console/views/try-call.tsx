@@ -4,6 +4,7 @@
 import type { VNode } from "preact";
 import { tryParseJson } from "../../shared/core/json/parse.ts";
 import { isJsonObject } from "../../shared/core/json/value.ts";
+import { hasOpenDoubt } from "../data/escalations.ts";
 import {
   type Answer,
   executeTool,
@@ -22,7 +23,7 @@ import { Card, Empty, Page } from "../ui/parts.tsx";
 import { UnavailableServers } from "../ui/unavailable.tsx";
 
 const SEND_AGAIN =
-  "The last call to this tool may have taken effect, and this one could repeat it. Send it?";
+  "An earlier call to this tool may have taken effect, and this one could repeat it. Send it?";
 
 export function TryCall(): VNode {
   const session = useSession();
@@ -53,12 +54,15 @@ function CallForm({ tools }: { tools: Tool[] }): VNode {
   const [chosen, setChosen] = useKept("call tool", nameOf(tools[0]));
   const [text, setText] = useKept("call arguments", "{}");
   const [answer, setAnswer] = useKept<Answer | undefined>("call answer", undefined);
-  const [doubted, setDoubted] = useKept<string | null>("call in doubt", null);
+  // Tools whose write failed after it went out. That opens no escalation, so only this page knows.
+  const [doubted, setDoubted] = useKept<string[]>("calls in doubt", []);
   const tool = tools.find((tool) => nameOf(tool) === chosen);
 
   async function send({ retry, durable, context }: Values): Promise<void> {
     if (!tool) throw new Error(`${chosen} is no longer listed.`);
-    if (doubted === chosen && !confirm(SEND_AGAIN)) return;
+    const isInDoubt = doubted.includes(chosen) ||
+      await hasOpenDoubt(session, tool.server, tool.name);
+    if (isInDoubt && !confirm(SEND_AGAIN)) return;
     setAnswer(undefined);
     const parsed = tryParseJson(text);
     const answered = await executeTool(session, {
@@ -70,7 +74,9 @@ function CallForm({ tools }: { tools: Tool[] }): VNode {
       context: context || undefined,
     });
     setAnswer(answered);
-    setDoubted(mayHaveWritten(answered) && !tool.repeatable ? chosen : null);
+    const others = doubted.filter((name) => name !== chosen);
+    const isDoubtful = mayHaveWritten(answered) && !tool.repeatable && !answered.escalation;
+    setDoubted(isDoubtful ? [...others, chosen] : others);
     if (!answered.success && !answered.waiting) action.reportIfLeft(String(answered.error));
     if (answered.escalation || answered.waiting) reloadAll();
   }
@@ -115,7 +121,7 @@ function CallForm({ tools }: { tools: Tool[] }): VNode {
         </div>
       </Card>
       <Card title="Answer">
-        {answer
+        {answer && !action.isBusy
           ? <CallAnswer answer={answer} />
           : <Empty>{action.isBusy ? "Calling…" : "No call yet."}</Empty>}
       </Card>

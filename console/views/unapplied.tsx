@@ -32,7 +32,9 @@ export function Unapplied({ escalation }: { escalation: Escalation }): VNode {
   const [unanswered] = useUnanswered(escalation.id);
   if (unanswered && escalation.action === unanswered && escalation.resolved_by === userId) {
     return (
-      <Notice tone="good" title="Your resolution went through">Only its answer was lost.</Notice>
+      <Notice tone="neutral" title="Your resolution arrived, but its answer was lost">
+        If it started a run, see under “Resumed as” how that ended.
+      </Notice>
     );
   }
   const typed = action.isBusy ? [] : Object.entries(edits);

@@ -122,7 +122,8 @@ begin
     where s.created_at >= since and s.status in ('succeeded', 'recovered') group by s.server
   ) ok using (server)
   where r.created_at >= since and r.status = 'failed' and r.server is not null
-    and (ok.at is null or r.created_at > ok.at)
+    -- A call that was refused here, as by a policy or for want of an account, says nothing of its server.
+    and r.attempts > 0 and (ok.at is null or r.created_at > ok.at)
   group by r.server, ok.at having ok.at is null or count(*) >= 5
   order by 2 desc, 1;
 end

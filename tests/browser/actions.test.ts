@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { z } from "zod";
-import { startMcpServer } from "../support/mcp-server.ts";
+import { startMcpServer, toolError } from "../support/mcp-server.ts";
 import { startStack } from "../support/stack.ts";
 import { until } from "../support/until.ts";
 import { PHONE, startBrowser } from "./browser.ts";
@@ -98,8 +98,10 @@ Deno.test("actions in the console", async (t) => {
     shop.failNext({ connection: "end-stream", afterEffect: true });
     await press("Call the tool");
     await sees("This call may have taken effect");
-    page.once("dialog", (dialog) => dialog.dismiss());
-    await press("Call the tool");
+    await Promise.all([
+      page.waitForEvent("dialog").then((one) => one.dismiss()),
+      press("Call the tool"),
+    ]);
     await tab.follow("Resolve it");
     await page.getByLabel("It took effect").check();
     await press("Resolve");
@@ -107,6 +109,23 @@ Deno.test("actions in the console", async (t) => {
     await page.goBack();
     await sees("Escalated, and since settled");
     assert.equal(shop.sends.length, before + 1);
+  });
+
+  await t.step("a failed write is still in doubt after a call to another tool", async () => {
+    const call = async (tool, outcome) => {
+      await field("Tool").selectOption(tool);
+      await press("Call the tool");
+      await outcome;
+    };
+    shop.failNext({
+      rawResult: JSON.stringify(toolError("The ledger crashed")),
+      afterEffect: true,
+    });
+    await call("shop / refund", sees("The ledger crashed"));
+    await call("shop / archive", sees("Succeeded"));
+    const before = shop.sends.length;
+    await call("shop / refund", page.waitForEvent("dialog").then((one) => one.dismiss()));
+    assert.equal(shop.sends.length, before);
   });
 
   await t.step("the second of two resolvers keeps the refusal and their text", async () => {

@@ -25,6 +25,10 @@ Deno.test("resolving works on the real input", async (t) => {
     field(label).fill((await field(label).inputValue()).replace(from, to));
   const changed = async (within) =>
     (await page.locator(within).locator("del, ins").allInnerTexts()).map((one) => one.trim());
+  async function leave() {
+    await visit("waiting");
+    await page.getByRole("heading", { level: 1, name: /Wait/ }).waitFor();
+  }
   async function download(button) {
     const [file] = await Promise.all([page.waitForEvent("download"), press(button)]);
     return JSON.parse(await Deno.readTextFile(await file.path()));
@@ -66,14 +70,34 @@ Deno.test("resolving works on the real input", async (t) => {
     shop.tools.refund = before;
   });
 
-  await t.step("a resolution whose answer is lost is shown to have gone through", async () => {
+  await t.step("a resolution whose answer is lost is shown to have arrived", async () => {
     await page.route(/resolve$/, async (route) => {
       await route.fetch();
       await route.abort();
     }, { times: 1 });
     await press("Confirm and resolve");
-    await sees("Your resolution went through");
+    await sees("Your resolution arrived, but its answer was lost");
     assert.equal(await page.getByText("That did not work").count(), 0);
+  });
+
+  await t.step("nothing is sent if the form is changed, or left, during its check", async () => {
+    const sends = shop.sends.length;
+    const duringCheck = (act) =>
+      page.route(/preview$/, async (route) => {
+        await act();
+        await route.fallback();
+      }, { times: 1 });
+    await open(await post("mcp-execute", refund({ order: 9, reason: "?" })));
+    await sees("1 problem");
+    await edit("Arguments", '"?"', '"late"');
+    await duringCheck(() => edit("Arguments", "9", '"10"'));
+    await press("Resolve");
+    await sees("You changed the form during its check");
+    await duringCheck(leave);
+    await press("Resolve");
+    await sees("Nothing was run. Go back");
+    await press("Dismiss");
+    assert.equal(shop.sends.length, sends);
   });
 
   await t.step("a resolution that fails after its page was left is reported", async () => {
@@ -81,8 +105,7 @@ Deno.test("resolving works on the real input", async (t) => {
     await edit("Arguments", '"?"', '"late"');
     shop.failNext({ connection: "end-stream" });
     await page.route(/resolve$/, async (route) => {
-      await visit("waiting");
-      await page.getByRole("heading", { level: 1, name: /Wait/ }).waitFor();
+      await leave();
       await route.fallback();
     }, { times: 1 });
     await press("Resolve");

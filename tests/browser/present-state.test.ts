@@ -114,6 +114,18 @@ Deno.test("the console shows how things stand now", async (t) => {
       .click();
     for (const { email } of users) await sees(email);
     await audit();
+
+    await visit("servers");
+    crm.gate = () => new Response(null, { status: 401 });
+    await press("Test erp");
+    await sees("Test failed");
+    [crm.gate, crm.faultFor] = [undefined, () => undefined];
+    await lookUp(users[0]);
+    await page.reload();
+    await sees("Working again");
+    await visit("");
+    await page.getByTitle("Whom erp's failed calls hit").click();
+    await sees(users[1].email);
   });
 
   await t.step("the rows of a resolution can be had later, until they expire", async () => {
