@@ -11,7 +11,7 @@ export interface Choice {
   runs?: true;
   input?: {
     label: string;
-    /** Otherwise it is JSON. */
+    /** Whether what is typed is sent as plain text. Otherwise it is read as JSON. */
     isText?: true;
     /** How the editor lays out what it starts with. */
     print?(value: Json): string;

@@ -11,7 +11,7 @@ import { lookAtRun } from "../../console/data/functions.ts";
 import {
   listFailingServers,
   listIncidents,
-  listUsersFailedBy,
+  listUsersHit,
   loadFailure,
   loadIncident,
 } from "../../console/data/incidents.ts";
@@ -131,7 +131,7 @@ export async function pagesOf(
     "one escalation": () => findRun(session, oldest.escalation, "escalation"),
     "one incident": () => loadIncident(session, incident),
     "one failure": () => loadFailure(session, "tool_2", week),
-    "a server's failed calls": () => listUsersFailedBy(session, "server_2", week),
+    "a server's failed calls": () => listUsersHit(session, { of_server: "server_2", since: week }),
     "no page: hourly figures": () =>
       read(session.client.from("retry_tool_stats").select().gte("hour", sinceOf(PERIODS[0]))),
     "no page: failed writes": () =>

@@ -3,7 +3,7 @@
 import type { Json, JsonObject } from "../../shared/core/json/value.ts";
 import type { InputsAnswer, PreviewAnswer } from "../../shared/escalations/schemas.ts";
 import { type Answer, call } from "./functions.ts";
-import { errorOf, read, type Session } from "./session.ts";
+import { errorOf, MOST_API_ROWS, read, type Session } from "./session.ts";
 
 export interface EscalationGroup {
   failure_fingerprint: string | null;
@@ -29,9 +29,6 @@ export interface OpenEscalation {
 
 export type Decision = { action: string; input?: Json };
 export type Preview = PreviewAnswer;
-
-/** The most that the Data API lists, and that the function closes, at once. */
-const BATCH = 1_000;
 
 const GROUPED_BY = [
   "failure_fingerprint",
@@ -77,13 +74,15 @@ export function listGroup(
 /** Returns how many it closed. Those that opened after the group was shown stay open. */
 export async function closeGroup(session: Session, group: EscalationGroup): Promise<number> {
   const members = await read(
-    membersOf<{ id: string }>(session, group, "id").lte("created_at", group.newest_at).limit(BATCH),
+    membersOf<{ id: string }>(session, group, "id").lte("created_at", group.newest_at).limit(
+      MOST_API_ROWS,
+    ),
   );
   const { closed } = await call<{ closed: string[] }>(session, "escalations/abort", {
     ids: members.map(({ id }) => id),
     note: "Closed together with others of the same failure.",
   });
-  const hasMore = members.length === BATCH && closed.length > 0;
+  const hasMore = members.length === MOST_API_ROWS && closed.length > 0;
   return closed.length + (hasMore ? await closeGroup(session, group) : 0);
 }
 

@@ -1,7 +1,7 @@
-/** Outages, and whom an outage, a failing server or one kind of failure hit. A user gets only their own part. */
+/** Outages, failing servers, and the users whom they hit. A user gets only their own part. */
 
 import { isId } from "./runs.ts";
-import { read, type Schema, type Session, type TableRow } from "./session.ts";
+import { MOST_API_ROWS, read, type Schema, type Session, type TableRow } from "./session.ts";
 
 export interface Incident {
   id: string;
@@ -23,8 +23,12 @@ export type FailureKind = Pick<
   "server" | "tool" | "code" | "message"
 >;
 
-/** The most that the Data API returns at once. */
-export const MOST_USERS = 1_000;
+export function listUsersHit(
+  { client }: Session,
+  cause: Schema["Functions"]["retry_users_hit"]["Args"],
+): Promise<UserHit[]> {
+  return read(client.rpc("retry_users_hit", cause).limit(MOST_API_ROWS));
+}
 
 function incidents({ client }: Session) {
   return client.from("retry_outages").select<string, Incident>("*");
@@ -46,20 +50,21 @@ export async function loadIncident(
   if (!isId(id)) return null;
   const [[incident], users] = await Promise.all([
     read(incidents(session).eq("id", id)),
-    read(session.client.rpc("retry_users_hit", { incident: id }).limit(MOST_USERS)),
+    listUsersHit(session, { incident: id }),
   ]);
   return incident ? { incident, users } : null;
 }
 
 /** Null where no run that the reader may see has met the failure since then. */
 export async function loadFailure(
-  { client }: Session,
+  session: Session,
   fingerprint: string,
   since: string,
 ): Promise<{ failure: FailureKind; users: UserHit[] } | null> {
+  const { client } = session;
   const [[latest], users] = await Promise.all([
     read(client.rpc("retry_find_runs", { fingerprint, since, most: 1 })),
-    read(client.rpc("retry_users_hit", { fingerprint, since }).limit(MOST_USERS)),
+    listUsersHit(session, { fingerprint, since }),
   ]);
   if (!latest) return null;
   const [failure] = await read(
@@ -71,12 +76,4 @@ export async function loadFailure(
 
 export function listFailingServers({ client }: Session, since: string): Promise<FailingServer[]> {
   return read(client.rpc("retry_failing_servers_since", { since }));
-}
-
-export function listUsersFailedBy(
-  { client }: Session,
-  server: string,
-  since: string,
-): Promise<UserHit[]> {
-  return read(client.rpc("retry_users_hit", { of_server: server, since }).limit(MOST_USERS));
 }

@@ -9,6 +9,9 @@ import type { Config } from "../config.ts";
 export type Schema = Database["public"];
 export type TableRow<Name extends keyof Schema["Tables"]> = Schema["Tables"][Name]["Row"];
 
+/** The most rows that the Data API returns at once. */
+export const MOST_API_ROWS = 1_000;
+
 export interface Backend {
   config: Config;
   client: SupabaseClient<Database>;

@@ -8,7 +8,7 @@ import { type Answer, mayHaveWritten } from "../data/functions.ts";
 import { useSession } from "../data/session.ts";
 import { plural } from "../format.ts";
 import { href } from "../routes.ts";
-import { REASONS, wordsFor } from "../wording.ts";
+import { REASONS, type Tone, wordsFor } from "../wording.ts";
 import { Code, Fixes } from "./code.tsx";
 import { useLoad } from "./load.tsx";
 import { ConnectLink } from "./needs-account.tsx";
@@ -23,6 +23,12 @@ function headline({ success, escalation, code, attempts, waiting, connect }: Ans
   return attempts > 1 ? `Succeeded after ${plural(attempts, "attempt")}` : "Succeeded";
 }
 
+function toneOf(answer: Answer, caveat: string | undefined): Tone {
+  const { success, replayed, escalation, waiting, connect } = answer;
+  if (success && !caveat) return replayed ? "info" : "good";
+  return success || escalation || waiting || connect ? "warning" : "danger";
+}
+
 interface AnswerProps {
   answer: Answer;
   prefix?: string;
@@ -34,7 +40,7 @@ interface AnswerProps {
 export function AnswerView(
   { answer, prefix = "", caveat = caveatOf(answer), children }: AnswerProps,
 ): VNode {
-  const { success, escalation, waiting, connect, replayed, run_id: runId } = answer;
+  const { success, escalation, connect, replayed, run_id: runId } = answer;
   const repeat = replayed ? "Not sent again. The earlier call: " : "";
   // An answer stays on its page, and a person may have dealt with its escalation since.
   const session = useSession();
@@ -48,13 +54,7 @@ export function AnswerView(
   return (
     <div class="stack tight">
       <Notice
-        tone={isDealtWith
-          ? "neutral"
-          : success && !caveat
-          ? replayed ? "info" : "good"
-          : success || escalation || waiting || connect
-          ? "warning"
-          : "danger"}
+        tone={isDealtWith ? "neutral" : toneOf(answer, caveat)}
         title={prefix + repeat + (isDealtWith ? "Escalated, and since settled" : headline(answer)) +
           (success && caveat ? `, but ${caveat}` : "")}
         action={connect

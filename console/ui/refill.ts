@@ -22,7 +22,10 @@ export function readTyped(form: HTMLFormElement): Typed {
   return new Map(controlsOf(form).map((control) => [control.name, contentOf(control)]));
 }
 
-/** A choice that is put back may bring more fields, so it goes on until the result is called. */
+/**
+ * Restoring a choice may add fields to the form, so this also fills those that appear later. Call
+ * the function that it returns to stop that.
+ */
 export function refill(form: HTMLFormElement, typed: Typed): () => void {
   const left = new Map(typed);
   function fillPresent(): void {

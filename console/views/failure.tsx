@@ -2,7 +2,7 @@
 /** Whom one kind of failure hit in a period, or any failed call to one server. */
 
 import type { VNode } from "preact";
-import { listUsersFailedBy, loadFailure } from "../data/incidents.ts";
+import { listUsersHit, loadFailure } from "../data/incidents.ts";
 import { useSession } from "../data/session.ts";
 import { findPeriod, PERIODS, sinceOf } from "../periods.ts";
 import type { Query } from "../routes.ts";
@@ -15,7 +15,7 @@ export function FailedCallsPage({ query }: { query: Query }): VNode {
   const session = useSession();
   const { server = "" } = query;
   const period = findPeriod(query.period) ?? PERIODS[0];
-  const load = useLoad(() => listUsersFailedBy(session, server, sinceOf(period)), [
+  const load = useLoad(() => listUsersHit(session, { of_server: server, since: sinceOf(period) }), [
     server,
     period.id,
   ]);

@@ -21,7 +21,7 @@ export function isClean({ passes, problems, fixes, warnings }: Preview): boolean
   return passes && problems.length + fixes.length + warnings.length === 0;
 }
 
-/** Messages are left out, since one may name a time or a request's id. */
+/** Whether two checks agree. Their messages are not compared, since one may name a time or an id. */
 export function saysTheSame(one: Preview, other: Preview): boolean {
   const gist = (
     { passes, after, problems, warnings }: Preview,
@@ -35,7 +35,7 @@ const describe = ({ message, path, row }: Problem): VNode => (
   </>
 );
 
-/** Given where an editor has the rows, and can show one. */
+/** `onShowRow` is given only while the editor holds a template's rows, and selects one of them. */
 type ShowRow = { onShowRow?(row: number): void };
 
 function Problems({ preview, onShowRow }: { preview: Preview } & ShowRow): VNode | null {

@@ -2,7 +2,8 @@
 /** Whom an outage or a failure hit, with links to their runs. */
 
 import type { VNode } from "preact";
-import { MOST_USERS, type UserHit } from "../data/incidents.ts";
+import type { UserHit } from "../data/incidents.ts";
+import { MOST_API_ROWS } from "../data/session.ts";
 import { count } from "../format.ts";
 import { href, type Query } from "../routes.ts";
 import { Card, Empty, When, Who } from "../ui/parts.tsx";
@@ -38,7 +39,7 @@ export function UsersHit({ users, filters }: { users: UserHit[]; filters: Query 
           figure("Last run", (row) => <When at={row.last_run_at} />),
         ]}
       />
-      {users.length === MOST_USERS && <Empty>These are the first {count(MOST_USERS)}.</Empty>}
+      {users.length === MOST_API_ROWS && <Empty>These are the first {count(MOST_API_ROWS)}.</Empty>}
     </Card>
   );
 }

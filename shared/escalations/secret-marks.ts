@@ -17,9 +17,9 @@ import { isJsonObject, type Json, type JsonObject, setOwn } from "../core/json/v
 import { Refusal } from "../http/refusal.ts";
 
 const MARKS = /\[masked#\d+\]/g;
-/** Blank, or a template's expression with no literal in it. The log masks these too. */
+/** A blank, or an expression such as `{{ token }}`. The log masks these, but they hide nothing. */
 const NO_SECRET = /^(?:\{\{[^"'{}]*\}\})?$/;
-/** Each is searched for in every message. */
+/** Every message is searched for each secret, so their number bounds the time that it takes. */
 const MOST_ECHOES = 10_000;
 
 const masked = (text: string, hide?: (secret: string) => string): string =>

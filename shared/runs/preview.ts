@@ -25,7 +25,10 @@ export const previewSchema = z.object({
 
 export type Preview = z.output<typeof previewSchema>;
 
-/** A message must not quote such a value. Once cut or filtered, it could not be found and masked. */
+/**
+ * Whether the value at this path is a secret. A message must then not quote it at all, because a
+ * secret that was cut short or changed by a filter can no longer be found and masked.
+ */
 export const holdsSecret = (path: string): boolean => toSegments(path).some(isSecretKey);
 
 /** Takes a subject through the loop as a run would, but stores nothing. */

@@ -5,22 +5,18 @@ import type { Outcome } from "../core/loop/correct.ts";
 import type { Fix } from "../core/loop/fix.ts";
 import { createModel } from "../model/mod.ts";
 import { Run, type RunContext } from "../runs/run.ts";
-import { Assessor } from "./assess.ts";
 import type { TemplateAnswer } from "./contract.ts";
 import { loadSandbox } from "./engine/sandbox.ts";
 import { feedback, namingRows, type NextStep, summary } from "./feedback.ts";
 import { headline } from "./issues.ts";
 import { type Job, loggedRequest } from "./job.ts";
-import { Renderer } from "./render/renderer.ts";
 import {
   type Ask,
-  SkippingSubject,
   type TemplateReport,
   type TemplateState,
-  TemplateSubject,
+  templateSubject,
   templateTried,
 } from "./subject.ts";
-import { warningsOf } from "./warnings.ts";
 
 /** What a person changed before this run, and whether they chose to go without the bad rows. */
 type Intervention = { fix: Fix; skips?: boolean };
@@ -63,15 +59,14 @@ export async function correctTemplate(
   intervention?: Intervention,
 ): Promise<TemplateAnswer> {
   const { runtime, deadline, signal } = context;
-  const renderer = new Renderer(await loadSandbox());
-  const assessor = new Assessor(renderer, job.schema, job.rows, job.declared);
+  const sandbox = await loadSandbox();
   const run = new Run(context, { kind: "template" });
   const model = createModel(runtime);
   const ask: Ask | undefined = model
     ? (messages) =>
       model.complete({ purpose: "repair", messages, deadline, signal, usage: run.usage })
     : undefined;
-  const subject = new (intervention?.skips ? SkippingSubject : TemplateSubject)(job, assessor, ask);
+  const subject = templateSubject(job, sandbox, { skips: intervention?.skips, ask });
   const authoredText = job.template + JSON.stringify(job.target);
 
   await run.open({ request: job.request, input: loggedRequest(job) });
@@ -108,7 +103,7 @@ export async function correctTemplate(
       output: kept.rows.map(({ output = null, findings }) => findings.length > 0 ? null : output),
       row_errors: kept.rowErrors,
       row_lines: job.csv?.lines,
-      warnings: [...job.csv?.warnings ?? [], ...warningsOf(kept, assessor.known)],
+      warnings: subject.warningsFor(state.template),
       mock_rows: job.isMock ? job.rows : undefined,
       retry_log: retryLog(outcome, job.maxAttempts, fixes),
     },

@@ -3,14 +3,11 @@
 import { MASK } from "../core/json/mask.ts";
 import type { RequestContext } from "../http/handler.ts";
 import { holdsSecret, type Preview, rehearse } from "../runs/preview.ts";
-import { Assessor } from "./assess.ts";
 import type { RowError } from "./contract.ts";
 import { loadSandbox } from "./engine/sandbox.ts";
 import { sentenceOn } from "./feedback.ts";
 import type { Job } from "./job.ts";
-import { Renderer } from "./render/renderer.ts";
-import { SkippingSubject, TemplateSubject } from "./subject.ts";
-import { warningsOf } from "./warnings.ts";
+import { templateSubject } from "./subject.ts";
 
 function problemOf(error: RowError): Preview["problems"][number] {
   const isSecret = error.actual !== null && holdsSecret(error.path);
@@ -23,9 +20,7 @@ export async function previewTemplate(
   job: Job,
   skips: boolean,
 ): Promise<Preview> {
-  const renderer = new Renderer(await loadSandbox());
-  const assessor = new Assessor(renderer, job.schema, job.rows, job.declared);
-  const subject = new (skips ? SkippingSubject : TemplateSubject)(job, assessor);
+  const subject = templateSubject(job, await loadSandbox(), { skips });
   const initial = { template: job.template };
   const { passes, fixes, state } = await rehearse(context, subject, initial, job.maxAttempts);
   const kept = subject.assessmentOf(state.template);
@@ -39,7 +34,7 @@ export async function previewTemplate(
         errors.map((error) => ({ ...problemOf(error), row, line: job.csv?.lines[row] })),
     ),
     fixes,
-    warnings: [...job.csv?.warnings ?? [], ...warningsOf(kept, assessor.known)],
+    warnings: subject.warningsFor(state.template),
     before: job.template,
     after: state.template,
   };

@@ -3,14 +3,17 @@
 import type { Subject } from "../core/loop/correct.ts";
 import type { Attempt, Correction, Decision, Ending, EscalationReason } from "../core/loop/loop.ts";
 import type { ModelMessage, ModelResult } from "../model/mod.ts";
-import { type Assessment, type Assessor, failsOnlyInData, failsOnMappedValues } from "./assess.ts";
+import { type Assessment, Assessor, failsOnlyInData, failsOnMappedValues } from "./assess.ts";
 import { LONGEST_TEMPLATE } from "./contract.ts";
+import type { Sandbox } from "./engine/sandbox.ts";
 import type { Issue } from "./issues.ts";
 import type { Job } from "./job.ts";
 import { messagesFor, templateIn } from "./model/ask.ts";
 import { vet } from "./model/vet.ts";
+import { Renderer } from "./render/renderer.ts";
 import { extensionEdits } from "./rules/extensions.ts";
 import { correctByRule } from "./rules/mod.ts";
+import { warningsOf } from "./warnings.ts";
 
 /** `template` is always the last one not refused, so that a resumed run can trust it. */
 export type TemplateState = { template: string; refused?: string };
@@ -37,6 +40,12 @@ export class TemplateSubject implements Subject<TemplateState, TemplateReport> {
   assessmentOf(template: string): Assessment {
     const known = [this.#kept, this.#next].find((one) => one?.template === template);
     return this.#kept = known ?? this.assessor.assess(template);
+  }
+
+  /** About the file that the rows came from, and about this template's use of them. */
+  warningsFor(template: string): string[] {
+    const ofTemplate = warningsOf(this.assessmentOf(template), this.assessor.known);
+    return [...this.job.csv?.warnings ?? [], ...ofTemplate];
   }
 
   check(state: TemplateState): TemplateReport {
@@ -121,10 +130,20 @@ export class TemplateSubject implements Subject<TemplateState, TemplateReport> {
 }
 
 /** Checks once, and accepts if any row passes. */
-export class SkippingSubject extends TemplateSubject {
+class SkippingSubject extends TemplateSubject {
   override decide(): Decision {
     const { rows } = this.assessmentOf(this.job.template);
     const hasGoodRow = rows.some(({ findings }) => findings.length === 0);
     return hasGoodRow ? { kind: "accept" } : { kind: "escalate", reason: "needs_review" };
   }
+}
+
+/** With `skips` the rows that fail are left out. Without `ask`, only rules correct the template. */
+export function templateSubject(
+  job: Job,
+  sandbox: Sandbox,
+  { skips, ask }: { skips?: boolean; ask?: Ask },
+): TemplateSubject {
+  const assessor = new Assessor(new Renderer(sandbox), job.schema, job.rows, job.declared);
+  return new (skips ? SkippingSubject : TemplateSubject)(job, assessor, ask);
 }
